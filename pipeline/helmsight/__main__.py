@@ -1,0 +1,3 @@
+from helmsight.cli.main import main
+
+main()

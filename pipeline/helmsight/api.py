@@ -1,0 +1,100 @@
+"""The Python interface. Images are uint8 BGR arrays, as in OpenCV."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Literal, TypeVar
+
+from helmsight.calibration.camera import Camera
+from helmsight.calibration.dial import DialSetup
+from helmsight.calibration.lens_file import load_lens
+from helmsight.calibration.mount import Mount
+from helmsight.core.arrays import Image
+from helmsight.core.engine import Backend
+from helmsight.core.errors import ConfigError, HelmsightError
+from helmsight.core.frames import as_bgr
+from helmsight.core.results import GaugeReading, SeaLine
+from helmsight.engines.loader import EngineOptions, EngineSet
+from helmsight.perception.gauge.reader import DialReader
+from helmsight.perception.sealine.estimator import SeaLineEstimator
+
+__all__ = ["GaugeReader", "GaugeReading", "HelmsightError", "Mount", "SeaLine", "SeaLineFinder"]
+
+_SEALINE_MODELS = {"default": "sealine", "paper": "sealine-paper"}
+
+Self = TypeVar("Self", bound="_Instrument")
+
+
+class _Instrument:
+    def __init__(self, backend: Backend, threads: int, models: str | PathLike[str] | None) -> None:
+        self._engines = EngineSet(EngineOptions(backend, threads, Path(models) if models else None))
+
+    def close(self) -> None:
+        self._engines.close()
+
+    def __enter__(self: Self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class SeaLineFinder(_Instrument):
+    """Finds the sea-line and the attitude in single pictures.
+
+    Pitch needs the lens: a `camera` calibration file, or `hfov_deg`. `models` is a folder of
+    retrained models.
+    """
+
+    def __init__(
+        self,
+        model: Literal["default", "paper"] = "default",
+        *,
+        camera: str | PathLike[str] | None = None,
+        hfov_deg: float | None = None,
+        mount: Mount | None = None,
+        height_m: float | None = None,
+        min_shore_distance_m: float | None = None,
+        backend: Backend = "auto",
+        threads: int = 1,
+        models: str | PathLike[str] | None = None,
+    ) -> None:
+        if model not in _SEALINE_MODELS:
+            raise ConfigError(f"There is no sea-line model {model!r}. Use default or paper.")
+        lens = load_lens(Path(camera)) if camera else None
+        geometry = Camera(lens, hfov_deg, mount or Mount(), height_m, min_shore_distance_m)
+        super().__init__(backend, threads, models)
+        self._estimator = SeaLineEstimator(self._engines.open(_SEALINE_MODELS[model]), geometry)
+
+    def find(self, image: Image) -> SeaLine:
+        return self._estimator.estimate(as_bgr(image))
+
+
+class GaugeReader(_Instrument):
+    """Reads analogue dials in single pictures. `models` is a folder of retrained models."""
+
+    def __init__(
+        self,
+        *,
+        backend: Backend = "auto",
+        threads: int = 1,
+        models: str | PathLike[str] | None = None,
+    ) -> None:
+        super().__init__(backend, threads, models)
+        self._reader = DialReader(self._engines.open("macunet"), self._engines.open("numerals"))
+
+    def read(
+        self,
+        image: Image,
+        box: Sequence[float] | None = None,
+        min: float | None = None,
+        max: float | None = None,
+        unit: str | None = None,
+    ) -> list[GaugeReading]:
+        """The dial in `box` (x0, y0, x1, y1; the whole image by default), as a list of one.
+
+        `min` and `max` are the ends of its scale; on a dual scale they choose which is read.
+        """
+        corners = None if box is None else tuple(map(float, box))
+        setup = DialSetup(None, corners, min, max, unit)  # type: ignore[arg-type]
+        return [self._reader.read(as_bgr(image), setup)]

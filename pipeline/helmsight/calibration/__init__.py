@@ -1,0 +1,1 @@
+"""Camera, mount and dial models, and their files."""

@@ -1,0 +1,84 @@
+"""ROS, OpenCV and Kalibr camera calibration files."""
+
+import math
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from helmsight.calibration.lens import Lens
+from helmsight.core.errors import ConfigError
+from helmsight.core.settings import read_settings_text
+
+_PINHOLE = ("plumb_bob", "rational_polynomial", "radtan", "none")
+_FISHEYE = ("equidistant", "equi", "fisheye")
+
+
+def load_lens(path: Path) -> Lens:
+    # OpenCV's "%YAML:1.0" is no YAML directive. BaseLoader ignores its tags and builds only
+    # strings, lists and tables, which also stops "1e-05" and "0.00001" from differing in type.
+    text = re.sub(r"\A\s*%YAML.*", "", read_settings_text(path))
+    try:
+        table = yaml.load(text, yaml.BaseLoader)
+        if not isinstance(table, dict):
+            raise ValueError("it holds no table of keys")
+        return _kalibr(table["cam0"], path) if "cam0" in table else _ros_or_opencv(table, path)
+    except KeyError as error:
+        problem = f"it has no {error}"
+    except (yaml.YAMLError, TypeError, ValueError) as error:
+        problem = " ".join(str(error).split())
+    raise ConfigError(
+        f"Cannot use {path} as a camera calibration: {problem}. "
+        "Give a complete ROS, OpenCV or Kalibr YAML file."
+    )
+
+
+def _numbers(table: dict[str, Any], key: str, *counts: int) -> list[float]:
+    entry = table[key]
+    entry = entry["data"] if isinstance(entry, dict) else entry
+    numbers = [float(number) for number in (entry if isinstance(entry, list) else [entry])]
+    if len(numbers) not in counts or not all(map(math.isfinite, numbers)):
+        expected = " or ".join(map(str, counts))
+        raise ValueError(f"{key} should hold {expected} finite numbers, not {numbers}")
+    return numbers
+
+
+def _kalibr(camera: dict[str, Any], path: Path) -> Lens:
+    if camera["camera_model"] != "pinhole":
+        raise ValueError(f"camera_model {camera['camera_model']!r} is not supported, only pinhole")
+    intrinsics, size = _numbers(camera, "intrinsics", 4), _numbers(camera, "resolution", 2)
+    distortion = _numbers(camera, "distortion_coeffs", 0, 4, 5)
+    return _lens(size, intrinsics, distortion, camera["distortion_model"], path)
+
+
+def _ros_or_opencv(table: dict[str, Any], path: Path) -> Lens:
+    fx, _, cx, _, fy, cy, *_ = _numbers(table, "camera_matrix", 9)
+    size = _numbers(table, "image_width", 1) + _numbers(table, "image_height", 1)
+    distortion = _numbers(table, "distortion_coefficients", 0, 4, 5, 8, 12, 14)
+    model = table.get("distortion_model")
+    if model is None and "fisheye_model" in table:
+        model = "plumb_bob" if table["fisheye_model"] == "0" else "fisheye"
+    if model is None and len(distortion) == 4:
+        raise ValueError(
+            "four distortion coefficients may be a pinhole's or a fisheye's; "
+            "add the line 'distortion_model: plumb_bob' or 'distortion_model: equidistant'"
+        )
+    return _lens(size, [fx, fy, cx, cy], distortion, model or "plumb_bob", path)
+
+
+def _lens(
+    size: list[float], intrinsics: list[float], distortion: list[float], model: str, path: Path
+) -> Lens:
+    model = str(model).lower()
+    if model not in _PINHOLE + _FISHEYE:
+        raise ValueError(f"distortion_model {model!r} is none of {', '.join(_PINHOLE + _FISHEYE)}")
+    fx, fy, cx, cy = intrinsics
+    if min(fx, fy) <= 0 or min(size) < 1:
+        raise ValueError("its focal lengths and image size must be above zero")
+    if not (0 < cx < size[0] and 0 < cy < size[1]):
+        raise ValueError("its optical centre lies outside the image")
+    width, height = map(int, size)
+    return Lens(
+        (width, height), (fx, fy), (cx, cy), tuple(distortion), model in _FISHEYE, str(path)
+    )

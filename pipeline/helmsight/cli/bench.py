@@ -1,0 +1,36 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from helmsight.cli import options
+
+if TYPE_CHECKING:
+    from helmsight.engines.loader import EngineOptions
+
+
+@click.command()
+@click.option(
+    "--video",
+    type=options.PATH,
+    metavar="FILE",
+    help="Time on its frames.  [default: a rendered sea]",
+)
+@click.option(
+    "--seconds",
+    type=click.FloatRange(0),
+    default=20.0,
+    help="How long to watch the service's memory; 0 skips it.",
+)
+@options.as_json
+@options.runs_networks
+def bench(video: Path | None, seconds: float, as_json: bool, engines: "EngineOptions") -> None:
+    """Measure speed beside the baselines, and the service's memory."""
+    from helmsight.evaluation import figures
+    from helmsight.evaluation.memory import memory_report
+    from helmsight.evaluation.speed import speed_report
+
+    report = speed_report(video, engines)
+    if seconds:
+        report |= memory_report(seconds)
+    click.echo(figures.as_json(report) if as_json else figures.as_text(report))

@@ -1,0 +1,47 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+Command = Callable[..., Any]
+
+PATH = click.Path(path_type=Path, readable=False)
+"""Unchecked, so that one bad input does not stop the others."""
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON lines.")
+inputs = click.argument("inputs", metavar="IMAGE|DIR...", nargs=-1, required=True, type=PATH)
+draw = click.option("--draw", type=PATH, metavar="DIR", help="Write annotated copies here.")
+camera = click.option(
+    "--camera", type=PATH, metavar="FILE", help="A ROS, OpenCV or Kalibr calibration."
+)
+hfov = click.option(
+    "--hfov", type=float, metavar="DEGREES", help="Horizontal field of view of a straight lens."
+)
+
+
+def runs_networks(command: Command) -> Command:
+    """Adds --backend, --threads and --models, and passes them on as `engines`."""
+
+    @click.option("--backend", type=click.Choice(["auto", "tensorrt", "onnx"]), default="auto")
+    @click.option(
+        "--threads", type=click.IntRange(1, 256), default=1, help="CPU threads for each network."
+    )
+    @click.option(
+        "--models",
+        type=click.Path(exists=True, file_okay=False, path_type=Path),
+        help="A folder of retrained models.",
+    )
+    @wraps(command)
+    def wrapped(backend: Any, threads: int, models: Path | None, **others: Any) -> Any:
+        import cv2
+
+        from helmsight.engines.loader import EngineOptions
+
+        cv2.setNumThreads(threads)
+        return command(engines=EngineOptions(backend, threads, models), **others)
+
+    return wrapped

@@ -1,0 +1,68 @@
+from pathlib import Path
+
+import click
+
+from helmsight.cli import options
+from helmsight.core.errors import ConfigError
+from helmsight.engines.catalogue import MODELS
+
+
+@click.command()
+@click.argument("model", type=click.Choice(MODELS))
+@click.argument("data", type=options.PATH)
+@click.option(
+    "--out",
+    type=options.PATH,
+    default="runs",
+    metavar="DIR",
+    help="For MODEL.onnx and the checkpoint MODEL.pt.",
+)
+@click.option(
+    "--recipe", type=options.PATH, metavar="FILE", help="In place of the shipped model's recipe."
+)
+@click.option("--steps", type=click.IntRange(1), help="In place of the recipe's.")
+@click.option("--seed", type=click.IntRange(0), help="In place of the recipe's.")
+@click.option(
+    "--leave-out", multiple=True, metavar="SOURCE", help="Skip the labels of this source."
+)
+@click.option(
+    "--start",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Another run's checkpoint, to fine-tune.",
+)
+@click.option("--workers", type=click.IntRange(0), default=0, help="Processes that make samples.")
+@click.option("--threads", type=click.IntRange(1), help="CPU threads.  [default: all]")
+@click.option(
+    "--compile", "fuse", is_flag=True, help="Faster, after a minute's wait. Needs a C++ compiler."
+)
+def train(
+    model: str,
+    data: Path,
+    out: Path,
+    recipe: Path | None,
+    steps: int | None,
+    seed: int | None,
+    leave_out: tuple[str, ...],
+    start: Path | None,
+    workers: int,
+    threads: int | None,
+    fuse: bool,
+) -> None:
+    """Train a model on a labelled folder and export it. Run it again to resume."""
+    try:
+        import torch
+
+        from helmsight.training.models import train_and_export
+        from helmsight.training.recipe import load_recipe
+    except ModuleNotFoundError as error:
+        raise ConfigError(f"Training needs {error.name}. Install the extra `train`.") from error
+
+    if threads:
+        torch.set_num_threads(threads)
+    changes = {"steps": steps, "seed": seed, "leave_out": list(leave_out) or None}
+    settings = load_recipe(model, recipe).model_copy(
+        update={key: value for key, value in changes.items() if value is not None}
+    )
+    click.echo(
+        train_and_export(model, settings, data, out, start=start, workers=workers, fuse=fuse)
+    )

@@ -1,0 +1,42 @@
+"""Pictures and the moments they were taken."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from helmsight.core.arrays import Array, Image
+from helmsight.core.errors import InputError
+
+
+@dataclass(frozen=True)
+class Frame:
+    """Nobody writes to `image` once the frame exists: several tasks may be reading it."""
+
+    camera: str
+    image: Image
+    time_s: float
+    """For records: Unix time aboard, the recording's own in a replay."""
+    clock_s: float
+    """The same moment on a clock that does not jump, for ages and rates."""
+
+
+def as_bgr(pixels: Array) -> Image:
+    """Grey, BGR or BGRA pixels of 8 or 16 bits as contiguous 8-bit BGR."""
+    if not (
+        isinstance(pixels, np.ndarray)
+        and pixels.size
+        and pixels.dtype in (np.uint8, np.uint16)
+        and (pixels.ndim == 2 or pixels.shape[2:] in ((1,), (3,), (4,)))
+    ):
+        is_array = isinstance(pixels, np.ndarray)
+        found = f"{pixels.dtype} {pixels.shape}" if is_array else type(pixels).__name__
+        raise InputError(f"Expected a uint8 image of shape (height, width, 3), got {found}.")
+    if pixels.dtype == np.uint16:
+        # Cameras of 10 to 14 bits leave the top bits empty.
+        bits = max(8, int(pixels.max()).bit_length())
+        pixels = (pixels >> (bits - 8)).astype(np.uint8)
+    if pixels.shape[2:] == (3,):
+        return np.ascontiguousarray(pixels)
+    code = cv2.COLOR_BGRA2BGR if pixels.shape[2:] == (4,) else cv2.COLOR_GRAY2BGR
+    return cv2.cvtColor(pixels, code)

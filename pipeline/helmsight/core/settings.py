@@ -1,0 +1,57 @@
+"""Strictly checked TOML files."""
+
+import difflib
+from pathlib import Path
+from typing import Any, TypeVar
+
+import tomli
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from helmsight.core.errors import ConfigError
+
+
+class Settings(BaseModel):
+    """A table in which an unknown key is an error that suggests the nearest known one."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, table: Any) -> Any:
+        for key in table if isinstance(table, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key {key!r}. {suggest(key, list(cls.model_fields))}")
+        return table
+
+
+def suggest(word: str, known: list[str]) -> str:
+    nearest = difflib.get_close_matches(word.lower(), known, n=1, cutoff=0.5)
+    return f"Did you mean {nearest[0]!r}?" if nearest else f"Use one of: {', '.join(known)}."
+
+
+Schema = TypeVar("Schema", bound=Settings)
+
+
+def read_settings_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise ConfigError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    except UnicodeError as error:
+        raise ConfigError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def load_toml(path: Path, schema: type[Schema]) -> Schema:
+    try:
+        table = tomli.loads(read_settings_text(path))
+    except tomli.TOMLDecodeError as error:
+        raise ConfigError(f"{path} is not valid TOML: {error}. Correct that line.") from error
+    try:
+        return schema.model_validate(table, context={"folder": path.parent})
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        problem = first["msg"].removeprefix("Value error, ")
+        if first["type"] == "missing":
+            problem = "this key is required. Add it."
+        raise ConfigError(": ".join(filter(None, [str(path), place, problem]))) from error

@@ -1,0 +1,1 @@
+"""Running ONNX models on ONNX Runtime or TensorRT."""

@@ -1,0 +1,134 @@
+"""The GPU backend: TensorRT by tensor names, with PyCUDA's pinned buffers and a stream."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from helmsight.core.arrays import Array
+from helmsight.core.engine import Engine
+from helmsight.core.errors import EngineError
+from helmsight.engines.gpu_thread import OwnerThread
+from helmsight.engines.onnx_engine import check_batch
+from helmsight.engines.plan_cache import checked_engine, plan_path
+from helmsight.engines.plans import build_plan, tensorrt, trt_logger
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Gpu:
+    cuda: Any
+    name: str
+    thread: OwnerThread
+
+    def call(self, work: Callable[[], T], priority: int) -> T:
+        try:
+            return self.thread.call(work, priority)
+        except (self.cuda.Error, RuntimeError, TypeError) as error:
+            # TensorRT's bindings raise TypeError when a constructor fails.
+            raise EngineError(f"the GPU failed: {' '.join(str(error).split())}") from error
+
+
+@cache
+def gpu() -> Gpu:
+    """The first CUDA device. Raises EngineError with the reason if there is none."""
+    try:
+        import pycuda.driver as cuda
+    except ImportError as error:
+        raise EngineError(f"PyCUDA does not load ({error})") from error
+
+    @contextmanager
+    def current(device: Any) -> Iterator[None]:
+        # TensorRT uses the primary context, so ours must be that one.
+        context = device.retain_primary_context()
+        context.push()
+        try:
+            yield
+        finally:
+            context.pop()
+
+    try:
+        cuda.init()
+        device = cuda.Device(0)
+        name = "{} sm{}{}".format(device.name(), *device.compute_capability())
+        return Gpu(cuda, name, OwnerThread(current(device)))
+    except cuda.Error as error:
+        raise EngineError(f"no CUDA device answers ({error})") from error
+
+
+def open_tensorrt(model: Path, priority: int) -> Engine:
+    device, trt = gpu(), tensorrt()
+    cached = plan_path(model, f"{trt.__name__} {trt.__version__}", device.name)
+    return checked_engine(
+        model,
+        cached,
+        build=lambda path: device.call(partial(build_plan, path), priority),
+        load=partial(TensorRtEngine, priority=priority),
+    )
+
+
+class TensorRtEngine:
+    """Hands each call to the CUDA thread, where a lower `priority` goes first."""
+
+    def __init__(self, plan: bytes, priority: int) -> None:
+        self._priority = priority
+        self._loaded: _LoadedPlan | None = gpu().call(partial(_LoadedPlan, plan), priority)
+        self.input_shape: tuple[int, ...] = self._loaded.input[0].shape
+
+    def run(self, batch: Array) -> dict[str, Array]:
+        if self._loaded is None:
+            raise EngineError("The engine is closed. Use it inside its `with` block.")
+        check_batch(batch, self.input_shape)
+        return gpu().call(partial(self._loaded.infer, batch), self._priority)
+
+    def close(self) -> None:
+        if self._loaded is not None:
+            loaded, self._loaded = self._loaded, None
+            gpu().call(loaded.free, self._priority)
+
+
+class _LoadedPlan:
+    """Lives and dies on the CUDA thread."""
+
+    def __init__(self, plan: bytes) -> None:
+        trt, self.cuda = tensorrt(), gpu().cuda
+        self.runtime = trt.Runtime(trt_logger())
+        self.engine = self.runtime.deserialize_cuda_engine(plan)
+        self.context = None if self.engine is None else self.engine.create_execution_context()
+        if self.context is None:
+            raise EngineError("TensorRT cannot load the plan on this GPU")
+        self.stream = self.cuda.Stream()
+        self.outputs: dict[str, tuple[Array, Any]] = {}
+        for index in range(self.engine.num_io_tensors):
+            name = self.engine.get_tensor_name(index)
+            is_input = self.engine.get_tensor_mode(name) == trt.TensorIOMode.INPUT
+            shape = tuple(self.engine.get_tensor_shape(name))
+            host = self.cuda.pagelocked_empty(shape, np.uint8 if is_input else np.float32)
+            device = self.cuda.mem_alloc(host.nbytes)
+            if not self.context.set_tensor_address(name, int(device)):
+                raise EngineError(f"TensorRT refuses the buffer of {name!r}")
+            if is_input:
+                self.input: tuple[Array, Any] = (host, device)
+            else:
+                self.outputs[name] = (host, device)
+
+    def infer(self, batch: Array) -> dict[str, Array]:
+        host, device = self.input
+        np.copyto(host, batch)
+        self.cuda.memcpy_htod_async(device, host, self.stream)
+        if not (self.context and self.context.execute_async_v3(self.stream.handle)):
+            raise EngineError("TensorRT failed to run the plan")
+        for host, device in self.outputs.values():
+            self.cuda.memcpy_dtoh_async(host, device, self.stream)
+        self.stream.synchronize()
+        return {name: host.copy() for name, (host, _) in self.outputs.items()}
+
+    def free(self) -> None:
+        for _, device in (self.input, *self.outputs.values()):
+            device.free()
+        del self.context, self.engine, self.runtime, self.stream, self.input, self.outputs

@@ -1,0 +1,80 @@
+"""Labelled folders: a `labels.jsonl` beside the images it names (see docs/training.md)."""
+
+from pathlib import Path
+from typing import Literal, TypeVar
+
+import cv2
+from pydantic import BaseModel, ValidationError
+
+from helmsight.core.arrays import Array, Image
+from helmsight.core.errors import InputError
+from helmsight.sources.images import read_image
+
+Point = tuple[float, float]
+
+
+class Labelled(BaseModel):
+    """One line of `labels.jsonl`. Paths are resolved against the folder on loading."""
+
+    image: Path
+    mask: Path | None = None
+    source: str = "own"
+
+    def read(self) -> Image:
+        return read_image(self.image)
+
+    def read_mask(self) -> Array | None:
+        """Class numbers, uint8 (height, width)."""
+        return None if self.mask is None else cv2.extractChannel(read_image(self.mask), 0)
+
+
+class SeaLabel(Labelled):
+    kind: Literal["horizon", "shore", "mixed", "none", "mask_only"]
+    points: list[Point] = []
+    horizon: Point | None = None
+    """y at the first and the last column, where a straight horizon was labelled as such."""
+    labeller: str = "human"
+    mask_note: str | None = None
+
+
+class DialLabel(BaseModel):
+    box: tuple[float, float, float, float] | None = None
+    min: float | None = None
+    max: float | None = None
+    value: float | None = None
+    keypoints: dict[str, Point] | None = None
+
+
+class GaugeLabel(Labelled):
+    dials: list[DialLabel] = []
+
+
+Label = TypeVar("Label", bound=Labelled)
+
+
+def load_labels(folder: Path, schema: type[Label]) -> list[Label]:
+    path = folder / "labels.jsonl"
+    try:
+        lines = path.read_text(encoding="utf-8-sig").splitlines()
+    except (OSError, UnicodeError) as error:
+        raise InputError(
+            f"Cannot read {path}: {error}. Give a folder that holds a UTF-8 labels.jsonl."
+        ) from error
+    labels = []
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        try:
+            label = schema.model_validate_json(line)
+        except ValidationError as error:
+            first = error.errors()[0]
+            field = ".".join(map(str, first["loc"])) or "the line"
+            raise InputError(
+                f"{path} line {number}: {field}: {first['msg']}. See docs/training.md."
+            ) from error
+        label.image = folder / label.image
+        label.mask = label.mask and folder / label.mask
+        labels.append(label)
+    if not labels:
+        raise InputError(f"{path} is empty. Add one line for each image.")
+    return labels

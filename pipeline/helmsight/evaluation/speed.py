@@ -1,0 +1,99 @@
+"""Timing each feature beside its baselines, in one run."""
+
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from helmsight.api import GaugeReader, SeaLineFinder
+from helmsight.core.arrays import Image
+from helmsight.core.errors import EngineError
+from helmsight.core.frames import Frame
+from helmsight.engines.loader import EngineOptions, EngineSet
+from helmsight.evaluation.baselines import canny_hough
+from helmsight.evaluation.figures import Figures, share
+from helmsight.rendering.panel import Panel
+from helmsight.rendering.voyage import HFOV_DEG, Voyage
+from helmsight.sources.recordings import open_recording
+
+FULL_HD = (1920, 1080)
+_FRAMES = 16
+_ROUNDS = 5
+
+Calls = list[Callable[[], object]]
+
+
+def median_ms(work: dict[str, Calls]) -> dict[str, float]:
+    """Contestants take turns, so that a busy moment on the machine costs them all alike."""
+    times: dict[str, list[float]] = {name: [] for name in work}
+    for _ in range(_ROUNDS):
+        for name, calls in work.items():
+            calls[-1]()
+            for call in calls:
+                start = time.perf_counter()
+                call()
+                times[name].append(time.perf_counter() - start)
+    return {name: 1000 * float(np.median(values)) for name, values in times.items()}
+
+
+def _sea_frames(video: Path | None) -> list[Image]:
+    if video is None:
+        voyage = Voyage(FULL_HD)
+        return [voyage.picture(0.4 * index) for index in range(_FRAMES)]
+    frames = []
+    for frame in islice(open_recording(video).frames("bench"), _FRAMES):
+        if not isinstance(frame, Frame):
+            raise frame
+        frames.append(cv2.resize(frame.image, FULL_HD))
+    return frames
+
+
+def speed_report(video: Path | None, engines: EngineOptions) -> dict[str, Figures]:
+    frames, panel = _sea_frames(video), Panel()
+    dials = [(panel.picture(t), d.box, d.min, d.max) for t in range(6) for d in panel.dials]
+    cpu = replace(engines, backend="onnx")
+    with ExitStack() as stack:
+        default = stack.enter_context(SeaLineFinder(hfov_deg=HFOV_DEG, **vars(cpu)))
+        paper = stack.enter_context(SeaLineFinder("paper", hfov_deg=HFOV_DEG, **vars(cpu)))
+        reader = stack.enter_context(GaugeReader(**vars(cpu)))
+        paper_net = stack.enter_context(EngineSet(cpu)).open("sealine-paper")
+        work: dict[str, Calls] = {
+            "default": [partial(default.find, frame) for frame in frames],
+            "hough": [partial(canny_hough, frame) for frame in frames],
+            "paper": [partial(paper.find, frame) for frame in frames[:4]],
+            "paper net": [partial(paper_net.run, np.zeros(paper_net.input_shape, np.uint8))] * 4,
+            "dial": [partial(reader.read, *dial) for dial in dials],
+        }
+        try:
+            if engines.backend != "onnx":
+                on_gpu = vars(replace(engines, backend="tensorrt"))
+                finder = stack.enter_context(SeaLineFinder(hfov_deg=HFOV_DEG, **on_gpu))
+                work["gpu"] = [partial(finder.find, frame) for frame in frames]
+        except EngineError:
+            if engines.backend == "tensorrt":
+                raise
+        ms = median_ms(work)
+        threads = f"CPU threads: {engines.threads}"
+        return {
+            f"Decoded 1080p frame to attitude ({threads})": {
+                "default_ms": ms["default"],
+                "hough_ms": ms["hough"],
+                "paper_ms": ms["paper"],
+                "times_as_fast_as_hough": ms["hough"] / ms["default"],
+                "times_as_fast_as_paper": ms["paper"] / ms["default"],
+                "answered": share([default.find(frame).roll_deg is not None for frame in frames]),
+            },
+            f"Dial crop to value ({threads})": {
+                "dial_ms": ms["dial"],
+                "paper_net_alone_ms": ms["paper net"],
+                "times_as_fast_as_paper_net": ms["paper net"] / ms["dial"],
+                "answered": share([reader.read(*dial)[0].value is not None for dial in dials]),
+            },
+            "1080p frame in host memory to attitude (TensorRT)": {"default_ms": ms.get("gpu")},
+        }

@@ -1,0 +1,48 @@
+"""Annotated pictures and videos on disk."""
+
+import os
+from pathlib import Path
+
+import cv2
+
+from helmsight.core.arrays import Image
+from helmsight.core.errors import ConfigError, OutputError
+
+
+def write_picture(path: Path, image: Image) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(cv2.imencode(path.suffix, image)[1].tobytes())
+    except OSError as error:
+        raise OutputError(
+            f"Cannot write {path}: {error.strerror}. Choose another place."
+        ) from error
+
+
+class VideoFileWriter:
+    """MPEG-4 video at the size of its first frame."""
+
+    def __init__(self, path: Path, fps: float) -> None:
+        if path.suffix.lower() not in (".mp4", ".avi", ".mkv", ".mov"):
+            raise ConfigError(f"Cannot write a video named {path}. End its name in .mp4.")
+        if not os.access(path.parent, os.W_OK):
+            raise ConfigError(
+                f"Cannot write {path}: its folder is missing or read-only. Choose another."
+            )
+        self._path, self._fps = path, round(min(max(fps, 1), 120), 2)
+        self._writer: cv2.VideoWriter | None = None
+        self._size = (0, 0)
+
+    def write(self, image: Image) -> None:
+        if self._writer is None:
+            # The codec needs even sizes.
+            self._size = (max(image.shape[1] // 2 * 2, 16), max(image.shape[0] // 2 * 2, 16))
+            codec = cv2.VideoWriter.fourcc(*"mp4v")
+            self._writer = cv2.VideoWriter(str(self._path.absolute()), codec, self._fps, self._size)
+        if not self._writer.isOpened():
+            raise OutputError(f"Cannot write {self._path}. Choose another place.")
+        self._writer.write(cv2.resize(image, self._size))
+
+    def close(self) -> None:
+        if self._writer is not None:
+            self._writer.release()

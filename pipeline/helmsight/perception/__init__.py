@@ -1,0 +1,1 @@
+"""From network maps to measurements. No I/O and no clock."""

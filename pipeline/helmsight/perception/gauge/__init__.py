@@ -1,0 +1,1 @@
+"""Analogue dials."""

@@ -1,0 +1,1 @@
+"""The sea-line and the attitude it implies."""

@@ -1,0 +1,128 @@
+"""One picture to one sea-line and attitude."""
+
+import math
+
+import cv2
+import numpy as np
+
+from helmsight.calibration.camera import Camera
+from helmsight.calibration.lens import Lens
+from helmsight.core.arrays import Array, Image
+from helmsight.core.engine import Engine
+from helmsight.core.results import SeaLine
+from helmsight.perception.sealine.attitude import AttitudeSolver
+from helmsight.perception.sealine.chain import Trace, trace_line
+from helmsight.perception.sealine.refine import Line, refine
+
+_SMALLEST_PX = 32
+
+_LEAST_SUPPORT = 0.15
+_LEAST_AGREEMENT = 0.5
+
+# The share of the width on which water must meet sky, for that part alone to fix the attitude.
+_OPEN_SEA_SHARE = 0.25
+_OPEN_SEA_ODDS = 0.6
+
+_VISIBLE_BEND = 0.005  # Of the width.
+
+MAX_WIRE_SD_DEG = 1.0
+"""XDR cannot carry an uncertainty, so angles that are less sure than this stay off the wire."""
+
+_CALIBRATE = "The horizon is visibly bent, so it gives no angles. Calibrate the camera's lens."
+_BOUND_SHORE = (
+    "Angles from a shoreline stay off the wire. "
+    "Set height_m and min_shore_distance_m for this camera to bound their error."
+)
+_TOO_UNSURE = (
+    f"Angles less sure than {MAX_WIRE_SD_DEG:g} degree stay off the wire: too little of the line "
+    "is clear, or min_shore_distance_m is short for this height_m."
+)
+
+
+class SeaLineEstimator:
+    def __init__(self, engine: Engine, camera: Camera) -> None:
+        self._engine, self._camera = engine, camera
+        self._solver = AttitudeSolver(camera)
+
+    def estimate(self, image: Image) -> SeaLine:
+        """Raises InputError if the calibration is for another aspect ratio."""
+        height, width = image.shape[:2]
+        lens = self._solver.lens((width, height))
+        if min(height, width) < _SMALLEST_PX:
+            return SeaLine(status="too_small")
+        thumbnail = shrink(image, self._engine.input_shape[2], self._engine.input_shape[1])
+        maps = self._engine.run(thumbnail[None])
+        likelihood = maps["line"][0]
+        if "open_sea" not in maps:
+            likelihood = _from_residual(likelihood)
+        trace = trace_line(likelihood, thumbnail)
+        if trace is None or trace.support < _LEAST_SUPPORT:
+            return SeaLine(status="no_line")
+        if trace.agreement < _LEAST_AGREEMENT:
+            return SeaLine(status="ambiguous")
+        line = refine(image, trace, likelihood.shape[1])
+        open_sea = _open_sea(maps.get("open_sea"), trace)
+        if np.count_nonzero(open_sea) >= _OPEN_SEA_SHARE * likelihood.shape[1]:
+            return self._measure(line, line.weights * open_sea, lens, shore=False)
+        return self._measure(line, line.weights, lens, shore=True)
+
+    def _measure(self, line: Line, weights: Array, lens: Lens, *, shore: bool) -> SeaLine:
+        width, height = lens.size
+        pixels = np.column_stack([(line.u + 1) * (width / 2), line.v * height]) - 0.5
+        floor_px = 0.7 if line.crisp else max(0.008 * height, 1.0)
+        attitude = self._solver.solve(lens, pixels, weights, floor_px, shore=shore)
+        if attitude is None:
+            return SeaLine(status="ambiguous")
+        curve = _in_pixels(line.curve, width, height)
+        bend_px, scatter_px = (
+            attitude.bend_rad * lens.focal[0],
+            attitude.scatter_rad * lens.focal[0],
+        )
+        if not shore and bend_px > max(_VISIBLE_BEND * width, 2 * scatter_px, 2 * floor_px):
+            return SeaLine(kind="horizon", curve=curve, message=_CALIBRATE)
+
+        has_focal = self._camera.calibration is not None or self._camera.hfov_deg is not None
+        message = None
+        if shore and self._camera.shore_depression_rad() is None:
+            message = _BOUND_SHORE
+        elif max(attitude.roll_sd_rad, attitude.pitch_sd_rad) > math.radians(MAX_WIRE_SD_DEG):
+            message = _TOO_UNSURE
+        return SeaLine(
+            kind="shore" if shore else "horizon",
+            curve=curve,
+            roll_deg=math.degrees(attitude.roll_rad),
+            roll_sd_deg=math.degrees(attitude.roll_sd_rad),
+            pitch_deg=math.degrees(attitude.pitch_rad) if has_focal else None,
+            pitch_sd_deg=math.degrees(attitude.pitch_sd_rad) if has_focal else None,
+            trusted=message is None,
+            message=message,
+        )
+
+
+def shrink(image: Image, width: int, height: int) -> Image:
+    """Average 16 pixels for each one kept. A true area average of 1080p costs more than the net."""
+    double = cv2.resize(image, (2 * width, 2 * height), interpolation=cv2.INTER_LINEAR)
+    return cv2.resize(double, (width, height), interpolation=cv2.INTER_AREA)
+
+
+def _from_residual(residual: Array) -> Array:
+    """The paper net's map in the default net's terms: a quarter as wide, its line summing to 1."""
+    return cv2.resize(residual, None, fx=0.25, fy=1, interpolation=cv2.INTER_AREA)
+
+
+def _open_sea(odds: Array | None, trace: Trace) -> Array:
+    """Which points have sky above them. A model that cannot tell claims none."""
+    if odds is None:
+        return np.zeros(len(trace.u), bool)
+    rows, columns = odds.shape[1:]
+    x = ((trace.u + 1) * (columns / 2) - 0.5).astype(np.float32)
+    y = (trace.v * rows - 0.5).astype(np.float32)
+    on_line = cv2.remap(odds[0], x[None], y[None], cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+    return np.asarray(on_line[0] > _OPEN_SEA_ODDS)
+
+
+def _in_pixels(curve: Array, width: int, height: int) -> tuple[float, float, float]:
+    """v(u) as y(x), where u = scale * x + start."""
+    c0, c1, c2 = (curve * height).tolist()
+    scale, start = 2 / width, 1 / width - 1
+    return c0 + c1 * start + c2 * start**2 - 0.5, (c1 + 2 * c2 * start) * scale, c2 * scale**2

@@ -1,0 +1,1 @@
+"""Rendered scenes with known answers, and overlays of results."""

@@ -1,0 +1,332 @@
+"""Random instruments: a housing, one or two scales, a needle and the clutter around them."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from numpy.random import Generator
+
+from helmsight.core.arrays import Array
+from helmsight.rendering.dial.marks import Mark, Shape, Text, band, disc, polar, rectangle
+from helmsight.rendering.dial.needles import Needle, random_needle, random_red
+from helmsight.rendering.dial.scales import Scale, ScaleStyle, random_scale
+from helmsight.rendering.lettering import chinese_font
+from helmsight.rendering.optics import tint
+
+Kind = Literal["round", "square", "corner", "window", "offset", "bare"]
+_KINDS: dict[Kind, float] = {
+    "round": 0.6,
+    "square": 0.07,
+    "corner": 0.12,
+    "window": 0.07,
+    "offset": 0.08,
+    "bare": 0.06,
+}
+_WORDS = [
+    *("bar", "psi", "MPa", "kPa", "°C", "°F", "%", "V", "A", "kV", "mA", "rpm", "kg/cm2", "Hz"),
+    *("x1000", "x100", "1/min", "km/h", "inHg", "knots", "OIL", "TEMP", "PRESSURE", "VAC", "%RH"),
+    *("EN 837-1", "CL 1.6", "CE", "No.", "MADE IN", "316 SS", "TEMPERATURE", "WATER", "FUEL"),
+]
+
+
+@dataclass(frozen=True)
+class Dial:
+    outline: Array
+    """What a person would draw a box around."""
+    under: list[Mark]
+    """Painted before the needle."""
+    over: list[Mark]
+    scales: list[Scale]
+    """The outer one first."""
+    words: list[Text]
+    needle: Needle
+
+    def angle_of(self, value: float) -> float:
+        """Where the needle points for a value of the outer scale; beyond its ends too."""
+        values, angles = self.scales[0].values, self.scales[0].angles_rad
+        beyond = value - np.clip(value, values[0], values[-1])
+        slope = (angles[-1] - angles[0]) / (values[-1] - values[0])
+        return float(np.interp(value, values, angles) + beyond * slope)
+
+
+def random_dial(rng: Generator, fonts: tuple[str, ...], kind: Kind | None = None) -> Dial:
+    kind = kind or list(_KINDS)[rng.choice(len(_KINDS), p=list(_KINDS.values()))]
+    face, ink, needle_colour = _palette(rng)
+    first, last = _sweep(rng, kind)
+    weight = rng.uniform(0.55, 0.85) if kind in ("corner", "window") else 1.0
+    height = (rng.uniform(0.2, 0.3) if rng.random() < 0.1 else rng.uniform(0.085, 0.2)) * weight
+    stretch = rng.uniform(0.55, 1.15)
+    font = fonts[rng.integers(len(fonts))]
+    lettering = Text("0", np.zeros(2), height, ink, font, 0, stretch, int(rng.integers(1, 6)))
+    outside = rng.random() < (0.17 if kind == "round" else 0.7)
+    style = ScaleStyle(
+        lettering,
+        ticks_inward=outside == (rng.random() < 0.2),
+        numerals_inside=not outside,
+        tangential=rng.random() < (0.4 if kind in ("window", "offset", "bare") else 0.1),
+        weight=weight,
+        uneven_odds=0.6 if kind == "corner" else 0.08,
+    )
+    scales = _scales(rng, first, last, style)
+    outline, centre, under, over = _housing(rng, kind, (first, last), scales[0].extent[1], face)
+    words = _words(rng, kind, scales, lettering, fonts)
+    under += _ornaments(rng, scales, face, ink)
+    under += [mark for scale in scales for mark in (*scale.marks, *scale.numerals)]
+    under += words
+    if kind in ("round", "offset") and rng.random() < (0.35 if abs(last - first) < 4.4 else 0.05):
+        under += _sub_dial(rng, style, needle_colour, centre, (first + last) / 2)
+    hub, covers = _hub(rng, face, needle_colour, min(0.6, scales[-1].extent[0] - 0.03))
+    length = rng.uniform(0.95, 1.06) if covers or rng.random() < 0.75 else rng.uniform(0.72, 0.95)
+    needle = random_needle(rng, needle_colour, length, weight**2)
+    drag_odds = 0.12 if face.mean() > 128 else 0.4
+    if kind in ("round", "offset") and not _is_red(needle_colour) and rng.random() < drag_odds:
+        drag = random_needle(rng, random_red(rng), rng.uniform(0.8, 1.05))
+        (over if rng.random() < 0.6 else under).extend(
+            drag.at(first + rng.random() * (last - first), np.zeros(2))
+        )
+    if kind in ("corner", "window"):
+        return Dial(outline, under, hub * (rng.random() < 0.3) + over, scales, words, needle)
+    return Dial(outline, under, over + hub, scales, words, needle)
+
+
+def _is_red(colour: Array) -> bool:
+    return bool(colour[2] > colour[0] + 60)
+
+
+def _palette(rng: Generator) -> tuple[Array, Array, Array]:
+    """Face, ink and needle."""
+    style = rng.random()
+    if style < 0.68:
+        face, ink = tint(rng, 165, 255, 6), tint(rng, 0, 75)
+    elif style < 0.73:
+        face, ink = rng.uniform([40, 110, 140], [200, 230, 250]), tint(rng, 0, 50)
+    elif style < 0.92:
+        face, ink = tint(rng, 0, 85, 9), tint(rng, 180, 255)
+    else:
+        face, ink = (
+            tint(rng, 0, 45),
+            rng.permutation([255, rng.uniform(40, 255), rng.uniform(20, 200)]),
+        )
+    if rng.random() < 0.24:
+        return (
+            face,
+            ink,
+            random_red(rng) + np.array([0, rng.uniform(0, 90) * (rng.random() < 0.3), 0]),
+        )
+    return face, ink, np.clip(ink + rng.normal(0, 12) + rng.normal(0, 8, 3), 0, 255)
+
+
+def _sweep(rng: Generator, kind: Kind) -> tuple[float, float]:
+    """The angles of the minimum and the maximum."""
+    middle = 0.0
+    if kind == "corner":
+        sweep, middle = rng.uniform(84, 94), -45.0
+    elif kind == "window":
+        sweep = rng.uniform(65, 115)
+    elif kind in ("offset", "bare"):
+        sweep = rng.uniform(90, 220)
+    else:
+        sweep = rng.normal(270, 7) if rng.random() < 0.55 else rng.uniform(130, 335)
+        sweep = 360 if rng.random() < 0.03 else sweep
+        middle = 180 if sweep == 360 else rng.uniform(-90, 90) * (rng.random() < 0.14)
+    if rng.random() < 0.08:
+        sweep = -sweep
+        middle += rng.choice([0, 90, 180]) * (kind in ("round", "offset", "bare"))
+    return float(np.radians(middle - sweep / 2)), float(np.radians(middle + sweep / 2))
+
+
+def _scales(rng: Generator, first: float, last: float, style: ScaleStyle) -> list[Scale]:
+    if rng.random() > 0.27 or style.lettering.height > 0.17:
+        return [random_scale(rng, first, last, style)]
+    if rng.random() < 0.45:
+        style = replace(style, numerals_inside=False, ticks_inward=False)
+    colours = [
+        style.lettering.colour,
+        random_red(rng) if rng.random() < 0.6 else style.lettering.colour,
+    ]
+    if rng.random() < 0.2:
+        colours.reverse()
+    lettering = replace(style.lettering, colour=colours[0])
+    outer = random_scale(rng, first, last, replace(style, lettering=lettering))
+    lettering = replace(lettering, colour=colours[1], height=lettering.height * rng.uniform(0.6, 1))
+    inward = not style.numerals_inside or rng.random() < 0.6
+    inner_style = replace(
+        style,
+        lettering=lettering,
+        radius=outer.extent[0] - rng.uniform(0.04, 0.08) - 0.05 * (not inward),
+        ticks_inward=inward,
+        numerals_inside=True,
+        weight=style.weight * 0.8,
+    )
+    short = rng.uniform(0, 0.09, 2) * (rng.random(2) < (0.35, 0.8)) * (last - first)
+    return [outer, random_scale(rng, first + short[0], last - short[1], inner_style)]
+
+
+def _housing(
+    rng: Generator, kind: Kind, ends: tuple[float, float], reach: float, face: Array
+) -> tuple[Array, Array, list[Mark], list[Mark]]:
+    """The outline, its centre, and what is painted under and over the needle."""
+    printed = np.vstack([polar(np.linspace(*ends, 32), reach), disc((0, 0), 0.1)])
+    centre, half = (printed.max(0) + printed.min(0)) / 2, np.ptp(printed, axis=0) / 2
+    margin = rng.uniform(0.01, 0.14)
+    if kind == "bare":
+        return rectangle(centre, *half + margin / 2), centre, [Shape(disc(centre, 4), face)], []
+    if kind in ("round", "square"):
+        centre, half = np.zeros(2), np.full(2, reach)
+    elif kind == "offset":
+        centre = centre * rng.uniform(0.2, 1)
+        half = np.full(2, np.linalg.norm(printed - centre, axis=1).max())
+    elif kind == "window":
+        half = half + rng.uniform(0, [0.08, 0.25])
+    half = half + margin
+    rim = rng.uniform(0.04, 0.7 if kind == "window" else 0.3) * half.min()
+    metal = tint(rng, 10, 235, 30 if rng.random() < 0.25 else 5)
+    circular = kind in ("round", "offset") or (kind == "window" and rng.random() < 0.35)
+    if circular and kind == "window":
+        half = np.full(2, np.linalg.norm(printed - centre, axis=1).max() + margin)
+
+    def border(grow: float) -> Array:
+        return disc(centre, half[0] + grow) if circular else rectangle(centre, *half + grow)
+
+    behind: list[Mark] = [
+        Shape(rectangle(centre + polar(np.pi, half[1] + rim), 0.15, 0.5), tint(rng, 60, 200, 25)),
+        Shape(border(rim) + rng.normal(0, 0.08, 2), metal * 0.6),
+    ]
+    under = behind[rng.integers(3) :]
+    for grow in [rim, *np.sort(rng.uniform(0, rim, rng.integers(0, 4)))[::-1]]:
+        under.append(Shape(border(grow), np.clip(metal + rng.normal(0, 45), 0, 255)))
+    for _ in range(rng.integers(0, 5) * circular):
+        start, radius = rng.uniform(0, 7), half[0] + rim * rng.uniform(0.1, 0.7)
+        shine = band(start, start + rng.uniform(0.1, 1.5), radius, radius + rim * 0.3) + centre
+        under.append(Shape(shine, tint(rng, 0, 255)))
+    under.append(Shape(border(0), face))
+
+    over: list[Mark] = []
+    cover = np.clip(face - rng.uniform(-10, 40), 0, 255) if rng.random() < 0.55 else metal
+    if kind == "corner" and rng.random() < 0.85:
+        corner, size = centre + half, rng.uniform(0.3, 0.7)
+        shapes = [
+            [(0, 0), (-1.3, 0), (0, -1.3)],
+            [(0, 0), (-1, 0), (-0.9, -0.6), (-0.6, -0.9), (0, -1)],
+        ]
+        over.append(Shape(corner + size * np.array(shapes[rng.integers(2)]), cover))
+    if kind == "window" and rng.random() < 0.8:
+        top = -rng.uniform(0, 0.35)
+        outline = border(0)
+        over.append(Shape(np.column_stack([outline[:, 0], np.maximum(outline[:, 1], top)]), cover))
+    if over:
+        over.append(
+            Shape(disc(rng.normal(0, 0.03, 2), rng.uniform(0.02, 0.06)), tint(rng, 20, 200))
+        )
+    return border(rim), centre, under, over
+
+
+def _words(
+    rng: Generator, kind: Kind, scales: list[Scale], lettering: Text, fonts: tuple[str, ...]
+) -> list[Text]:
+    """Units, brands and serial numbers, kept clear of the numerals."""
+    ends = scales[0].angles_rad[[0, -1]]
+    taken = [(n.centre, n.width(), n.height) for scale in scales for n in scale.numerals]
+    words = []
+    for _ in range(rng.integers(2, 10)):
+        font = lettering.font if rng.random() < 0.5 else fonts[rng.integers(len(fonts))]
+        style, count = rng.random(), rng.integers(2, 11)
+        text = _WORDS[rng.integers(len(_WORDS))]
+        if style < 0.25:
+            text = "".join(map(chr, rng.integers(65, 91, count)))
+            text = text.title() if style < 0.08 else text
+        elif style < 0.38:
+            text = "".join(rng.choice(list("0123456789012345678-."), count + 3))
+        elif style < 0.5 and (chinese := chinese_font()):
+            text, font = "".join(map(chr, rng.integers(0x4E00, 0x5200, count))), chinese
+        place = rng.random()
+        centre = np.array([rng.normal(0, 0.08), rng.uniform(-0.55, 0.95)])
+        if place < 0.2:
+            beyond = rng.choice([-1, 1])
+            angle = ends[(beyond + 1) // 2] + beyond * np.sign(ends[1] - ends[0]) * rng.uniform(
+                0.15, 0.5
+            )
+            centre = polar(angle, rng.uniform(0.65, 1))
+        elif kind in ("corner", "window") and place < 0.8:
+            centre = polar(rng.uniform(ends.min(), ends.max()), rng.uniform(0.3, 0.8))
+        elif kind == "corner":
+            centre = np.array([-0.95, -0.98])
+        height = min(rng.uniform(0.035, 0.18), rng.uniform(0.6, 1.4) / len(text))
+        colour = lettering.colour if rng.random() < 0.85 else rng.uniform(0, 255, 3)
+        word = Text(text, centre, height, colour, font, stretch=rng.uniform(0.7, 1.1))
+        size = np.array([word.width(), height])
+        if all((2 * np.abs(centre - at) > np.add(size, (w, h))).any() for at, w, h in taken):
+            words.append(word)
+            taken.append((centre, size[0], height))
+    return words
+
+
+def _ornaments(rng: Generator, scales: list[Scale], face: Array, ink: Array) -> list[Mark]:
+    """Rings, screws, logos and the stop pin."""
+    marks: list[Mark] = []
+    room = max(scales[-1].extent[0], 0.25)
+    if rng.random() < 0.2:
+        radius, start = room * rng.uniform(0.5, 1), rng.uniform(0, 7)
+        ring = band(start, start + rng.uniform(3, 6.3), radius * rng.uniform(0.7, 0.98), radius)
+        marks.append(Shape(ring, (face + rng.uniform(0, 255, 3) * 2) / 3))
+    if rng.random() < 0.4:
+        place, metal = rng.uniform([0.15, -0.1], [0.4, 0.35]), tint(rng, 40, 200, 25)
+        for centre in (place, place * (-1, 1)):
+            marks += [
+                Shape(disc(centre, 0.05), metal),
+                Shape(rectangle(centre, 0.04, 0.006), metal / 3),
+            ]
+    if rng.random() < 0.3:
+        centre, size = (
+            np.array([rng.normal(0, 0.1), rng.uniform(-0.4, 0.6)]),
+            rng.uniform(0.05, 0.15),
+        )
+        marks.append(
+            Shape(band(0, 6.3, size * 0.85, size) * (rng.uniform(1, 1.6), 1) + centre, ink)
+        )
+    if rng.random() < 0.2:
+        centre = np.array([rng.normal(0, 0.15), rng.uniform(0.25, 0.7)])
+        marks.append(
+            Shape(rectangle(centre, *rng.uniform(0.03, [0.3, 0.1])), rng.uniform(0, 255, 3))
+        )
+    if rng.random() < 0.35:
+        first, last = scales[0].angles_rad[[0, -1]]
+        pin = polar(first - np.sign(last - first) * 0.04, rng.uniform(0.65, 0.95))
+        marks.append(Shape(disc(pin, rng.uniform(0.012, 0.028)), tint(rng, 20, 180, 20)))
+    return marks
+
+
+def _sub_dial(rng: Generator, style: ScaleStyle, colour: Array, centre: Array, opposite_rad: float) -> list[Mark]:
+    size, reach = rng.uniform(0.25, 0.45), rng.uniform(0.6, 1.9)
+    lettering = replace(style.lettering, height=rng.uniform(0.13, 0.22))
+    hanging = reach < 1
+    first, last = opposite_rad + np.pi * hanging + np.array([-reach, reach])
+    scale = random_scale(rng, first, last, replace(style, lettering=lettering, weight=1.4))
+    needle = random_needle(rng, colour, 1.0, 1.6).at(rng.uniform(first, last), np.zeros(2))
+    centre = centre + polar(opposite_rad, size - 1 if hanging else -0.6 - 0.25 * size)
+    return [
+        replace(mark, polygons=mark.polygons * size + centre)
+        if isinstance(mark, Shape)
+        else replace(mark, centre=mark.centre * size + centre, height=mark.height * size)
+        for mark in (*scale.marks, *scale.numerals, *needle, Shape(disc((0, 0), 0.14), colour))
+    ]
+
+
+def _hub(rng: Generator, face: Array, colour: Array, room: float) -> tuple[list[Mark], bool]:
+    """The hub, and whether it is a plate that hides most of the needle."""
+    if room > 0.3 and rng.random() < 0.13:
+        radius = rng.uniform(0.22, room)
+        plate = (
+            np.clip(face + rng.normal(0, 15), 0, 255) if rng.random() < 0.5 else tint(rng, 0, 90)
+        )
+        return [
+            Shape(disc((0, 0), radius + 0.01), plate * 0.7),
+            Shape(disc((0, 0), radius), plate),
+        ], True
+    radius = rng.uniform(0.04, 0.15)
+    marks: list[Mark] = [
+        Shape(disc((0, 0), radius), colour if rng.random() < 0.7 else tint(rng, 0, 220))
+    ]
+    for share in (0.6, 0.25)[: rng.integers(3)]:
+        marks.append(Shape(disc((0, 0), radius * share), tint(rng, 20, 240, 25)))
+    return marks, False

@@ -1,0 +1,1 @@
+"""Config, scheduling, the live service and replay."""

@@ -1,0 +1,62 @@
+"""The work that is done on a camera's frames."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from helmsight.calibration.camera import Camera
+from helmsight.calibration.dial import DialSetup
+from helmsight.core.errors import InputError
+from helmsight.core.frames import Frame
+from helmsight.core.results import Result, SeaLine
+from helmsight.engines.loader import EngineSet
+from helmsight.perception.gauge.reader import DialReader
+from helmsight.perception.sealine.estimator import SeaLineEstimator
+from helmsight.perception.sealine.tracker import AttitudeTracker
+from helmsight.service.config import Config
+
+log = logging.getLogger(__name__)
+
+WRONG_CALIBRATION = "wrong_calibration"
+
+
+@dataclass(frozen=True)
+class Job:
+    camera: str
+    task: str
+    measure: Callable[[Frame], Sequence[Result]]
+    period_s: float = 0.0
+    """The least time between the frames that it takes from a live camera."""
+
+    def process(self, frame: Frame) -> list[Result]:
+        return [replace(r, source=frame.camera, time_s=frame.time_s) for r in self.measure(frame)]
+
+
+def sealine_job(name: str, camera: Camera, engines: EngineSet) -> Job:
+    estimator = SeaLineEstimator(engines.open("sealine"), camera)
+    tracker = AttitudeTracker()
+
+    def measure(frame: Frame) -> list[Result]:
+        try:
+            return [tracker.update(estimator.estimate(frame.image), frame.clock_s)]
+        except InputError as error:
+            return [SeaLine(status=WRONG_CALIBRATION, message=str(error))]
+
+    return Job(name, "sealine", measure)
+
+
+def gauge_job(name: str, dials: list[DialSetup], engines: EngineSet, period_s: float = 0) -> Job:
+    reader = DialReader(engines.open("macunet"), engines.open("numerals"))
+    return Job(name, "gauge", lambda frame: [reader.read(frame.image, d) for d in dials], period_s)
+
+
+def configured_jobs(config: Config, name: str, engines: EngineSet) -> list[Job]:
+    """One camera's jobs, attitude first."""
+    settings, jobs = config.cameras[name], []
+    if "sealine" in settings.tasks:
+        if settings.mount is None:
+            log.info("Camera %r has no mount, so it is assumed level and facing the bow.", name)
+        jobs.append(sealine_job(name, settings.camera(), engines))
+    if "gauge" in settings.tasks:
+        jobs.append(gauge_job(name, config.dials(name), engines, 1 / settings.gauge_hz))
+    return jobs

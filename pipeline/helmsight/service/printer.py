@@ -1,0 +1,44 @@
+"""Printing the live service's records."""
+
+import queue
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+
+from helmsight.core.frames import Frame
+from helmsight.core.results import Result
+from helmsight.outputs.records import json_line
+
+_BACKLOG = 256
+
+
+class Printer:
+    """A sink that writes JSON lines to standard output. A stalled reader loses the newest ones."""
+
+    def __init__(self) -> None:
+        self._lines: queue.Queue[str | None] = queue.Queue(_BACKLOG)
+        self._thread = threading.Thread(target=self._serve, name="printer", daemon=True)
+        self.dropped = 0
+
+    def __enter__(self) -> "Printer":
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with suppress(queue.Full):
+            self._lines.put_nowait(None)
+        self._thread.join(timeout=0.2)
+
+    def __call__(self, _: Frame, results: Sequence[Result]) -> None:
+        for result in results:
+            try:
+                self._lines.put_nowait(json_line(result))
+            except queue.Full:
+                self.dropped += 1
+
+    def _serve(self) -> None:
+        # Unbuffered, so that a blocked write holds no lock that Python needs in order to exit.
+        with suppress(OSError), open(sys.stdout.fileno(), "wb", 0, closefd=False) as output:
+            while line := self._lines.get():
+                output.write(f"{line}\n".encode())

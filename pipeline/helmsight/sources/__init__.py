@@ -1,0 +1,1 @@
+"""Where frames come from: photos, recordings and GStreamer cameras."""

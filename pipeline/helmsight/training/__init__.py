@@ -1,0 +1,1 @@
+"""Networks, losses, the training loop and export. PyTorch is imported only here."""

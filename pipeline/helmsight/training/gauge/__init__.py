@@ -1,0 +1,1 @@
+"""Training MacuNet and the numeral reader."""

@@ -1,0 +1,183 @@
+"""MacuNet (Geng, Shi, Liu, Xiao, Wu and Zhang), with heads for reading the dial."""
+
+from functools import lru_cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor, nn
+from torch.nn import functional
+
+from helmsight.core.arrays import Array, Image
+from helmsight.evaluation.datasets import GaugeLabel, load_labels
+from helmsight.perception.gauge.maps import STRIDE, Heat, stretch_box
+from helmsight.rendering import optics
+from helmsight.training.gauge import shots, targets
+from helmsight.training.layers import conv_block, doubled, planes
+from helmsight.training.recipe import Recipe
+from helmsight.training.task import Batch, Network, Sample, Task
+
+# Rendering costs about as much as learning, so each dial is shown this often, in different light.
+REUSE = 2
+REUSE_WINDOW = 1500
+
+# In the order of `Heat`. A map with many marks gets less weight for each.
+_HEAT_WEIGHTS = (1.0, 1.5, 1.5, 2.5, 0.12, 0.45, 0.45)
+
+
+class MacuNet(Network):
+    """Four encoder blocks, dilations 5, 7, 3, and a bilinear decoder with skips.
+
+    The slim form halves the size in its first convolution, and gets its masks by pixel shuffle
+    from the quarter-size features.
+    """
+
+    output_names = ("heat", "boxes", "masks")
+
+    def __init__(self, size: int, channels: list[int], *, full_resolution: bool) -> None:
+        super().__init__()
+        self.input_shape = (1, size, size, 3)
+        self.full_resolution = full_resolution
+        one, two, three, four = channels
+        self.encoder = nn.ModuleList(
+            [
+                conv_block(3, one) if full_resolution else conv_block(3, one, 4, stride=2),
+                self._stage(one, two),
+                self._stage(two, three),
+                conv_block(three, four),
+            ]
+        )
+        self.dilated = nn.ModuleList(conv_block(four, four, dilation=rate) for rate in (5, 7, 3))
+        skips = channels[::-1] if full_resolution else [three, two]
+        self.narrow = nn.ModuleList(map(_narrow, [four, *skips], skips))
+        self.decoder = nn.ModuleList(conv_block(width, width) for width in skips)
+        quarter = three if full_resolution else two
+        self.heads = nn.Sequential(
+            conv_block(quarter, quarter), nn.Conv2d(quarter, len(Heat) + 6, 1)
+        )
+        self.masks = nn.Conv2d(one, 2, 1) if full_resolution else _ShuffledMasks(one, two)
+
+    def _stage(self, inputs: int, outputs: int) -> nn.Module:
+        if self.full_resolution:
+            return conv_block(inputs, outputs)
+        return nn.Sequential(conv_block(inputs, outputs), conv_block(outputs, outputs))
+
+    def forward(self, image: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Heat logits, numeral boxes, and the logits of tick and pointer against background."""
+        stages = [self.encoder[0](planes(image))]
+        finest = stages[0]
+        for block in self.encoder[1:]:
+            stages.append(block(functional.max_pool2d(stages[-1], 2)))
+        features = functional.max_pool2d(stages[-1], 2) if self.full_resolution else stages.pop()
+        for block in self.dilated:
+            features = features + block(features)
+        decoded = []
+        for narrow, block in zip(self.narrow, self.decoder, strict=True):
+            features = block(doubled(narrow(features)) + stages.pop())
+            decoded.append(features)
+        heads = self.heads(decoded[1])
+        masks = self.masks(features) if self.full_resolution else self.masks(features, finest)
+        return heads[:, : len(Heat)] - 4.0, heads[:, len(Heat) :], masks - 3.0
+
+    def deployed(self, image: Tensor) -> tuple[Tensor, ...]:
+        heat, boxes, masks = self(image)
+        return heat.sigmoid(), boxes, masks
+
+
+class _ShuffledMasks(nn.Module):
+    """Full-size masks from quarter-size features, with the detail that pooling took from them."""
+
+    def __init__(self, fine: int, coarse: int) -> None:
+        super().__init__()
+        self.detail = conv_block(fine, coarse, 2, stride=2, relu=False)
+        self.layers = nn.Sequential(
+            conv_block(coarse, coarse), nn.Conv2d(coarse, 2 * STRIDE**2, 1), nn.PixelShuffle(STRIDE)
+        )
+
+    def forward(self, features: Tensor, finest: Tensor) -> Tensor:
+        masks: Tensor = self.layers(features + self.detail(finest))
+        return masks
+
+
+def _narrow(inputs: int, outputs: int) -> nn.Module:
+    return conv_block(inputs, outputs, 1, relu=False)
+
+
+class MacuTask(Task):
+    def __init__(self, recipe: Recipe, data: Path) -> None:
+        super().__init__(recipe, data)
+        self.size = recipe.width
+        labels = [x for x in load_labels(data, GaugeLabel) if x.source not in recipe.leave_out]
+        self.backdrops = [label.read() for label in labels if label.mask is None]
+        self.real = [crop for label in labels for crop in self._labelled_crops(label)]
+        self._rendered = lru_cache(REUSE_WINDOW + 100)(self._render)
+
+    def _labelled_crops(
+        self, label: GaugeLabel
+    ) -> list[tuple[Image, Array | None, dict[Heat, Array]]]:
+        crops = []
+        for dial in label.dials:
+            if label.mask is None and not dial.keypoints:
+                continue
+            image, mask = label.read(), label.read_mask()
+            box = dial.box or (0, 0, image.shape[1], image.shape[0])
+            crop, to_image = stretch_box(image, box, self.size)
+            if mask is not None:
+                fine = stretch_box(image, box, 2 * self.size)[1]
+                flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
+                mask = cv2.warpAffine(mask, fine, (2 * self.size,) * 2, flags=flags)
+            given = dial.keypoints or {}
+            keypoints = {
+                channel: (given[name] - to_image[:, 2]) / to_image.diagonal()
+                for name, channel in (("center", Heat.PIVOT), ("tip", Heat.TIP))
+                if name in given and (mask is not None or channel == Heat.PIVOT)
+            }
+            crops.append((crop, mask, keypoints))
+        return crops
+
+    def network(self) -> Network:
+        return MacuNet(self.size, self.recipe.channels, full_resolution=self.recipe.full_resolution)
+
+    def _render(self, number: int) -> targets.Example:
+        rng = np.random.default_rng([self.recipe.seed, 1, number])
+        shot = shots.random_shot(rng, 2 * self.size, self.backdrops)
+        return targets.rendered_example(shot, self.size)
+
+    def sample(self, rng: Generator, index: int) -> Sample:
+        choice = rng.random()
+        if self.real and choice < 0.1:
+            example = targets.real_example(rng, *self.real[rng.integers(len(self.real))])
+        elif choice > 0.985:
+            example = targets.Example.empty(shots.backdrop(rng, self.size, self.backdrops))
+        else:
+            delay = int(rng.integers(REUSE_WINDOW)) if index % REUSE else 0
+            example = self._rendered(abs(index // REUSE - delay))
+            if rng.random() < 0.04:
+                texture = optics.soften(shots.backdrop(rng, self.size, self.backdrops), 0.1)
+                example = targets.cover_part(example, rng, texture)
+        image = example.image
+        if example.known.all() or rng.random() < 0.35:
+            image = shots.weathered(image, rng, self.backdrops, 0.3)
+        return {**vars(example), "image": image}
+
+    def losses(self, outputs: tuple[Tensor, ...], batch: Batch) -> dict[str, Tensor]:
+        heat, boxes, masks = outputs
+        target = batch["heat"].float()
+        # Quality focal loss (Li et al., 2020) keeps the blobs Gaussian, so their centres are exact.
+        error = functional.binary_cross_entropy_with_logits(heat, target, reduction="none")
+        error = (error * (heat.sigmoid() - target).square()).sum((2, 3)) * batch["known"]
+        near = target[:, Heat.NUMERAL, None].square()
+        box_error = ((boxes - batch["boxes"].float()).abs() * near).sum() / (near.sum() + 1)
+
+        truth = torch.stack([batch["mask"] == 1, batch["mask"] == 2], 1).float()
+        known = (batch["mask"] != targets.UNKNOWN)[:, None]
+        mask_error = functional.binary_cross_entropy_with_logits(masks, truth, reduction="none")
+        chance = masks.sigmoid() * known
+        dice = 2 * (chance * truth).sum((0, 2, 3)) / ((chance + truth).sum((0, 2, 3)) + 1)
+        return {
+            "heat": 0.25 * (error * heat.new_tensor(_HEAT_WEIGHTS)).sum(1).mean(),
+            "boxes": 0.9 * box_error,
+            "masks": 8 * (mask_error * known).mean() + 1.5 * (1 - dice).mean(),
+        }

@@ -1,0 +1,117 @@
+"""One seeded, resumable loop for every model."""
+
+import logging
+import math
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+from torch.utils.data import DataLoader, Dataset
+from tqdm import tqdm
+
+from helmsight.core.errors import ConfigError
+from helmsight.training.hardware import autocast, best_device
+from helmsight.training.recipe import Recipe
+from helmsight.training.task import Network, Sample, Task
+
+log = logging.getLogger(__name__)
+
+CHECKPOINT_STEPS = 250
+
+
+class _Samples(Dataset[Sample]):
+    """Each sample depends only on the seed and its index, so a resumed run sees the same data."""
+
+    def __init__(self, task: Task) -> None:
+        self.task = task
+
+    def __getitem__(self, index: int) -> Sample:
+        return self.task.sample(np.random.default_rng([self.task.recipe.seed, index]), index)
+
+
+def rate_factor(progress: float) -> float:
+    """A short warm-up, a plateau, then a linear descent over the last 60%."""
+    return min(progress / 0.02, 1.0, (1 - progress) / 0.6 + 0.01)
+
+
+def train(
+    task: Task, checkpoint: Path, *, start: Path | None = None, workers: int = 0, fuse: bool = False
+) -> Network:
+    """Train to the recipe's last step, resuming from `checkpoint` if it exists.
+
+    `start` is another run's checkpoint to fine-tune, and `fuse` uses `torch.compile`.
+    Returns the moving average of the weights, on the CPU.
+    """
+    recipe = task.recipe
+    torch.manual_seed(recipe.seed)
+    cv2.setNumThreads(1)
+    device = best_device()
+    network = task.network()
+    if start is not None:
+        network.load_state_dict(torch.load(start, map_location="cpu")["average"])
+    elif not checkpoint.exists():
+        task.initialise(network)
+    network.to(device=device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    decay = 1 - 1 / max(1, min(500, recipe.steps // 20))
+    blend = get_ema_multi_avg_fn(decay)  # type: ignore[no-untyped-call]
+    average = AveragedModel(network, multi_avg_fn=blend, use_buffers=True)
+    groups: list[dict[str, Any]] = [
+        {"params": [p for p in network.parameters() if p.ndim > 1]},
+        {"params": [p for p in network.parameters() if p.ndim <= 1], "weight_decay": 0},
+    ]
+    optimiser = torch.optim.AdamW(
+        groups,
+        weight_decay=recipe.weight_decay,
+        betas=(0.9, 0.98),
+        fused=True,
+    )
+    parts: dict[str, Any] = {"network": network, "average": average.module, "optimiser": optimiser}
+    done = 0
+    if checkpoint.exists():
+        saved = torch.load(checkpoint, map_location=device)
+        if Recipe(**saved["recipe"] | {"steps": recipe.steps}) != recipe:
+            raise ConfigError(f"{checkpoint} was made with another recipe. Choose another --out.")
+        for name, part in parts.items():
+            part.load_state_dict(saved[name])
+        average.n_averaged.fill_(1)
+        done = saved["step"]
+        log.info("Resuming from step %d of %d.", done, recipe.steps)
+
+    batches = DataLoader(
+        _Samples(task),
+        batch_size=recipe.batch,
+        sampler=range(done * recipe.batch, recipe.steps * recipe.batch),
+        num_workers=workers,
+    )
+    forward = torch.compile(network) if fuse else network
+    losses = torch.compile(task.losses) if fuse else task.losses
+    totals: dict[str, list[float]] = defaultdict(list)
+    progress = tqdm(batches, initial=done, total=recipe.steps, unit="step", disable=None)
+    for step, batch in enumerate(progress, done + 1):
+        batch = {name: values.to(device) for name, values in batch.items()}
+        with autocast(device):
+            outputs = forward(batch["image"])
+        terms = losses(tuple(output.float() for output in outputs), batch)
+        optimiser.zero_grad()
+        torch.autograd.backward(list(terms.values()))
+        for group in optimiser.param_groups:
+            group["lr"] = recipe.learning_rate * rate_factor(step / recipe.steps)
+        if math.isfinite(torch.nn.utils.clip_grad_norm_(network.parameters(), 5.0)):
+            optimiser.step()
+        average.update_parameters(network)
+        for name, term in terms.items():
+            totals[name].append(term.item())
+        if step % CHECKPOINT_STEPS == 0 or step == recipe.steps:
+            state = {name: part.state_dict() for name, part in parts.items()}
+            partial = checkpoint.with_suffix(".partial")
+            torch.save({**state, "step": step, "recipe": recipe.model_dump()}, partial)
+            partial.replace(checkpoint)
+            means = ", ".join(f"{name} {np.mean(values):.4f}" for name, values in totals.items())
+            log.info("Step %d: %s", step, means)
+            totals.clear()
+    network.load_state_dict(average.module.state_dict())
+    return network.cpu().eval()

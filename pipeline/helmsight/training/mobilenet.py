@@ -1,0 +1,74 @@
+"""The first three stages of MobileNetV4-Conv-Small (Qin et al., 2024)."""
+
+from torch import Tensor, nn
+
+from helmsight.training.layers import conv_block
+from helmsight.training.pretrained import download_weights
+
+
+class Bottleneck(nn.Module):
+    """Universal inverted bottleneck. A kernel of 0 leaves that depthwise convolution out."""
+
+    def __init__(
+        self, inputs: int, hidden: int, outputs: int, first: int, middle: int, stride: int = 1
+    ) -> None:
+        super().__init__()
+        self.parts = nn.Sequential()
+        add = self.parts.add_module
+        if first:
+            add("dw_start", conv_block(inputs, inputs, first, groups=inputs, relu=False))
+        add("pw_exp", conv_block(inputs, hidden, 1))
+        if middle:
+            add("dw_mid", conv_block(hidden, hidden, middle, stride=stride, groups=hidden))
+        add("pw_proj", conv_block(hidden, outputs, 1, relu=False))
+        self.residual = stride == 1 and inputs == outputs
+
+    def forward(self, features: Tensor) -> Tensor:
+        changed: Tensor = self.parts(features)
+        return features + changed if self.residual else changed
+
+
+class MobileNetTrunk(nn.Module):
+    """Features of 32, 64 and 96 channels at strides 4, 8 and 16."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.stem = conv_block(3, 32, stride=2)
+        self.blocks = nn.ModuleList(
+            [
+                nn.Sequential(conv_block(32, 32, stride=2), conv_block(32, 32, 1)),
+                nn.Sequential(conv_block(32, 96, stride=2), conv_block(96, 64, 1)),
+                nn.Sequential(
+                    Bottleneck(64, 192, 96, 5, 5, stride=2),
+                    *(Bottleneck(96, 192, 96, 0, 3) for _ in range(4)),
+                    Bottleneck(96, 384, 96, 3, 0),
+                ),
+            ]
+        )
+
+    def forward(self, image: Tensor) -> list[Tensor]:
+        stages = [self.stem(image)]
+        for block in self.blocks:
+            stages.append(block(stages[-1]))
+        return stages[1:]
+
+    def freeze_costly_layers(self) -> None:
+        """On a CPU, the gradients of the stem and two 5x5 kernels cost more than all others."""
+        self.stem.requires_grad_(False)
+        for weight in self.parameters():
+            if weight.shape[2:] == (5, 5):
+                weight.requires_grad_(False)
+
+    def load_pretrained(self, repository: str) -> None:
+        """Load timm's weights, reordering the stem for BGR input."""
+        weights = download_weights(repository)
+        weights["conv_stem.weight"] = weights["conv_stem.weight"].flip(1)
+        self.load_state_dict({name: weights[_timm_name(name)] for name in self.state_dict()})
+
+
+def _timm_name(name: str) -> str:
+    block, layer, field = name.rsplit(".", 2)
+    if block == "stem":
+        return f"{'conv_stem' if layer == '0' else 'bn1'}.{field}"
+    norm = "bn" if ".parts" in block else "bn1"
+    return f"{block.replace('.parts', '')}.{'conv' if layer == '0' else norm}.{field}"

@@ -1,0 +1,37 @@
+"""Training a model by its name."""
+
+from pathlib import Path
+
+from helmsight.training.export import export
+from helmsight.training.gauge.macunet import MacuTask
+from helmsight.training.gauge.numeral_net import NumeralTask
+from helmsight.training.loop import train
+from helmsight.training.recipe import Recipe
+from helmsight.training.sea.context_net import ContextTask
+from helmsight.training.sea.paper_net import PaperTask
+from helmsight.training.task import Task
+
+TASKS: dict[str, type[Task]] = {
+    "sealine": ContextTask,
+    "sealine-paper": PaperTask,
+    "macunet": MacuTask,
+    "numerals": NumeralTask,
+}
+
+
+def train_and_export(
+    model: str,
+    recipe: Recipe,
+    data: Path,
+    out: Path,
+    *,
+    start: Path | None = None,
+    workers: int = 0,
+    fuse: bool = False,
+) -> Path:
+    """Returns the ONNX file."""
+    task = TASKS[model](recipe, data)
+    out.mkdir(parents=True, exist_ok=True)
+    network = train(task, out / f"{model}.pt", start=start, workers=workers, fuse=fuse)
+    export(network, out / f"{model}.onnx")
+    return out / f"{model}.onnx"

@@ -1,0 +1,32 @@
+"""Training recipes: the TOML files under engines/."""
+
+from pathlib import Path
+
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from helmsight.core.settings import Settings, load_toml
+
+
+class Recipe(Settings):
+    seed: NonNegativeInt = 0
+    steps: PositiveInt
+    batch: PositiveInt
+    learning_rate: PositiveFloat
+    weight_decay: NonNegativeFloat = 0.02
+    height: PositiveInt
+    width: PositiveInt
+    channels: list[PositiveInt] = []
+    trunk: str | None = None
+    """Pretrained weights on the Hugging Face hub."""
+    teacher: str | None = None
+    """A DINOv2 on the hub, which masks the photos that have no mask."""
+    unlabelled: list[str] = []
+    """Folders of more photos, relative to the data folder. Missing ones are passed over."""
+    full_resolution: bool = False
+    """MacuNet as published: no strided stem, and a decoder back to the input's size."""
+    leave_out: list[str] = []
+    """Values of `source` in the labels to skip, for measuring how a model generalises."""
+
+
+def load_recipe(model: str, path: Path | None = None) -> Recipe:
+    return load_toml(path or Path(__file__).parent / "recipes" / f"{model}.toml", Recipe)

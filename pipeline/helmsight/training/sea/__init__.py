@@ -1,0 +1,1 @@
+"""Training the sea-line models."""

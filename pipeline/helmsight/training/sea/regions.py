@@ -1,0 +1,27 @@
+"""Land, water and sky, for labels that may say only "not water"."""
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from helmsight.core.arrays import Array
+
+LAND, WATER, SKY, NOT_WATER, UNKNOWN = 0, 1, 2, 3, 255
+
+
+def region_loss(logits: Tensor, targets: Tensor) -> Tensor:
+    """Cross-entropy of three classes along axis 1, averaged over all places."""
+    classes = logits.log_softmax(1)
+    classes = torch.cat([classes, torch.logaddexp(classes[:, :1], classes[:, 2:])], 1)
+    return functional.nll_loss(classes, targets, ignore_index=UNKNOWN, reduction="none").mean()
+
+
+def possible_line(regions: Array, slack_px: int = 7) -> Array:
+    """Where a mask leaves room for the sea-line: water may be below, and something else above."""
+    kernel = np.ones((slack_px, 1), np.uint8)
+    wet = ((regions == WATER) | (regions == UNKNOWN)).astype(np.uint8)
+    dry = (regions != WATER).astype(np.uint8)
+    wet_below = cv2.dilate(wet, kernel, anchor=(0, 0))
+    return cv2.bitwise_and(wet_below, cv2.dilate(dry, kernel, anchor=(0, slack_px - 1)))

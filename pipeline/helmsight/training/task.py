@@ -1,0 +1,43 @@
+"""What the training loop needs to know about a model."""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+
+from numpy.random import Generator
+from torch import Tensor, nn
+
+from helmsight.core.arrays import Array
+from helmsight.training.recipe import Recipe
+
+Sample = dict[str, Array]
+Batch = dict[str, Tensor]
+
+
+class Network(nn.Module, ABC):
+    """Takes uint8 (batch, height, width, channels). `forward` gives what the loss needs."""
+
+    input_shape: tuple[int, ...]
+    output_names: tuple[str, ...]
+
+    @abstractmethod
+    def deployed(self, image: Tensor) -> tuple[Tensor, ...]:
+        """The outputs of the shipped graph, in the order of `output_names`."""
+
+
+class Task(ABC):
+    def __init__(self, recipe: Recipe, data: Path) -> None:
+        self.recipe = recipe
+
+    @abstractmethod
+    def network(self) -> Network: ...
+
+    def initialise(self, network: Network) -> None:  # noqa: B027 - most start from random weights
+        """Set the weights that a fresh run starts from."""
+
+    @abstractmethod
+    def sample(self, rng: Generator, index: int) -> Sample:
+        """The run's `index`-th example: `image`, and the targets that `losses` reads."""
+
+    @abstractmethod
+    def losses(self, outputs: tuple[Tensor, ...], batch: Batch) -> dict[str, Tensor]:
+        """Named, weighted terms; the loop minimises their sum."""

@@ -1,0 +1,64 @@
+"""Measuring many photos, where one bad file does not stop the rest."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from helmsight.core.arrays import Image
+from helmsight.core.errors import InputError, OutputError
+from helmsight.core.paths import refuse_overwriting
+from helmsight.core.results import Result, SeaLine
+from helmsight.outputs.pictures import write_picture
+from helmsight.outputs.records import print_records, summary
+from helmsight.rendering.overlay import annotated
+from helmsight.sources.images import list_images, read_image
+
+log = logging.getLogger(__name__)
+
+
+class PhotoBatch:
+    """Files and folders of images. Annotated copies go to `draw`/<stem>.<task>.jpg."""
+
+    def __init__(self, inputs: Sequence[Path], draw: Path | None, task: str) -> None:
+        self._failed = False
+        self._paths: list[Path] = []
+        for path in inputs:
+            try:
+                self._paths += list_images(path) if path.is_dir() else [path]
+            except InputError as error:
+                self._fail(str(error))
+        self._copies: dict[Path, Path] = {}
+        if draw is not None:
+            stems: Counter[str] = Counter()
+            for path in self._paths:
+                stems[path.stem] += 1
+                count = "" if stems[path.stem] == 1 else f"-{stems[path.stem]}"
+                self._copies[path] = draw / f"{path.stem}.{task}{count}.jpg"
+            refuse_overwriting(self._copies.values(), self._paths)
+
+    def process(self, measure: Callable[[Image], Sequence[Result]], *, as_json: bool) -> int:
+        """Print each photo's results. Returns the exit code."""
+        told: set[str] = set()
+        for path in self._paths:
+            try:
+                image = read_image(path)
+                results = [replace(result, source=str(path)) for result in measure(image)]
+                print_records(results, as_json=as_json)
+                if path in self._copies:
+                    write_picture(self._copies[path], annotated(image, results, summary))
+            except (InputError, OutputError) as error:
+                self._fail(str(error) if str(path) in str(error) else f"{path}: {error}")
+                continue
+            for result in results:
+                # A line with angles has only the wire to remark on, and a photo has no wire.
+                about_wire = isinstance(result, SeaLine) and result.roll_deg is not None
+                if result.message and not about_wire and result.message not in told:
+                    told.add(result.message)
+                    log.warning("%s: %s", path, result.message)
+        return int(self._failed)
+
+    def _fail(self, message: str) -> None:
+        log.error("%s", message)
+        self._failed = True
