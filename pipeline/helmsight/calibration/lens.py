@@ -48,7 +48,7 @@ class Lens:
 
     def matrix(self) -> Array:
         (fx, fy), (cx, cy) = self.focal, self.centre
-        return np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]])
+        return np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]], float)
 
     def rays(self, pixels: Array) -> Array:
         """Unit vectors (count, 3) for pixels (count, 2); NaN where the model has no inverse."""

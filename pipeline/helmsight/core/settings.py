@@ -21,6 +21,8 @@ class Settings(BaseModel):
         for key in table if isinstance(table, dict) else ():
             if key not in cls.model_fields:
                 raise ValueError(f"unknown key {key!r}. {suggest(key, list(cls.model_fields))}")
+            if isinstance(table[key], bool) and cls.model_fields[key].annotation is not bool:
+                raise ValueError(f"{key} cannot be true or false. Give a number or text.")
         return table
 
 

@@ -26,9 +26,20 @@ class Transducer:
 
 
 _PASCALS = {
-    "pa": 1, "hpa": 100, "mbar": 100, "kpa": 1e3, "mpa": 1e6, "bar": 1e5, "barg": 1e5,
-    "psi": 6894.757, "psig": 6894.757, "kg/cm2": 98066.5, "kgf/cm2": 98066.5, "atm": 101325,
-    "inhg": 3386.389, "mmhg": 133.3224,
+    "pa": 1,
+    "hpa": 100,
+    "mbar": 100,
+    "kpa": 1e3,
+    "mpa": 1e6,
+    "bar": 1e5,
+    "barg": 1e5,
+    "psi": 6894.757,
+    "psig": 6894.757,
+    "kg/cm2": 98066.5,
+    "kgf/cm2": 98066.5,
+    "atm": 101325,
+    "inhg": 3386.389,
+    "mmhg": 133.3224,
 }
 _TRANSDUCERS = {
     **{unit: Transducer("P", "P", pascals) for unit, pascals in _PASCALS.items()},

@@ -37,7 +37,7 @@ def panorama() -> Image:
     def layer(distance: Array, wavelength: float, stretch: float = 1) -> Array:
         """Noise on a level plane, `distance` away along each ray."""
         cells = distance * np.float32(4 / wavelength)
-        x, y = cells * np.sin(bearing) / stretch % 511, cells * np.cos(bearing) % 511
+        x, y = (256 + cells * np.sin(bearing) / stretch) % 511, cells * np.cos(bearing) % 511
         return cv2.remap(noise, x, y, cv2.INTER_LINEAR)
 
     sky = _gradient(angle / 0.55, (232, 218, 205), (205, 150, 95))

@@ -81,9 +81,7 @@ def load_config(path: Path) -> Config:
                 hint = suggest(gauge.camera, list(config.cameras))
                 raise ConfigError(f"There is no camera {gauge.camera!r}. {hint}")
             if "gauge" not in config.cameras[gauge.camera].tasks:
-                raise ConfigError(
-                    'Its camera does not read gauges. Add "gauge" to its tasks.'
-                )
+                raise ConfigError('Its camera does not read gauges. Add "gauge" to its tasks.')
     for name, camera in config.cameras.items():
         with _blaming(f"{path}: cameras.{name}"):
             launch_line(camera.source)

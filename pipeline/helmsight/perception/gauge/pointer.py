@@ -5,16 +5,20 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from helmsight.core.arrays import Array
+from helmsight.core.arrays import Array, Image
 from helmsight.perception.gauge.face import Face
 from helmsight.perception.gauge.peaks import peaks
 
-_FAINTEST = 0.2
-_RIVAL = 0.6  # A second needle this likely, relative to the first, makes the reading a guess.
+_FAINTEST = 0.25
 _LEAST_MASK = 0.35
+_RIVAL = 0.6  # A second needle this likely, relative to the first, makes the reading a guess.
 _SAME_RAD = 0.07
 
-_RADII = np.linspace(0.55, 0.92, 10)
+# Grey levels by which red exceeds the other channels, on a red needle and on any other.
+_RED, _NOT_RED = 40, 20
+
+_RADII = np.linspace(0.3, 0.92, 16)
+_OUTER = 4  # The last of those radii.
 _FAN = np.linspace(-0.09, 0.09, 19)
 
 
@@ -22,24 +26,53 @@ _FAN = np.linspace(-0.09, 0.09, 19)
 class Pointer:
     angle_rad: float
     sd_rad: float
+    likelihood: float
+    redness: float
 
 
-def find_pointer(tip_heat: Array, mask_logits: Array, face: Face) -> Pointer | str:
+def find_pointer(crop: Image, tip_heat: Array, mask_logits: Array, face: Face) -> Pointer | str:
     """The pointer, or the reason why there is none."""
-    tips, heights = peaks(tip_heat, _FAINTEST / 2, 3)
-    if len(tips) == 0 or heights[0] < _FAINTEST:
+    tips, heights = peaks(tip_heat, _FAINTEST, 3)
+    needles = []
+    for angle, radius, height in zip(*face.polar(tips), heights, strict=True):
+        needle = _follow(crop, mask_logits, face, angle, height)
+        if needle and abs(radius - 1) < 0.2:
+            needles.append(needle)
+    if not needles:
         return "no_needle"
-    angles, radii = face.polar(tips)
-    apart = np.abs((angles - angles[0] + np.pi) % (2 * np.pi) - np.pi) > _SAME_RAD
-    if (apart & (heights > _RIVAL * heights[0])).any():
-        return "two_needles"
-    fan = face.pixels(np.repeat(angles[0] + _FAN, len(_RADII)), np.tile(_RADII, len(_FAN)))
+    best, *others = sorted(needles, key=lambda needle: -needle.likelihood)
+    others = [o for o in others if np.cos(o.angle_rad - best.angle_rad) < np.cos(_SAME_RAD)]
+    rivals = [other for other in others if other.likelihood > _RIVAL * best.likelihood]
+    # Beside a plain needle, a red one marks a limit or the highest value so far.
+    if not rivals:
+        doubtful = best.redness > _RED and any(other.redness < _NOT_RED for other in others)
+        return "two_needles" if doubtful else best
+    plain, *marks = sorted([best, *rivals], key=lambda needle: needle.redness)
+    if plain.redness < _NOT_RED and marks[0].redness > _RED:
+        return plain
+    return "two_needles"
+
+
+def _follow(
+    crop: Image, mask_logits: Array, face: Face, angle: float, heat: float
+) -> Pointer | None:
+    """Look for the pointer's mask in a narrow fan from the pivot to a tip."""
+    fan = face.pixels(np.repeat(angle + _FAN, len(_RADII)), np.tile(_RADII, len(_FAN)))
     x, y = fan.T.astype(np.float32).reshape(2, len(_FAN), -1)
     logits = cv2.remap(mask_logits, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_CONSTANT, [-9])
     mask = 0.5 + 0.5 * np.tanh(logits / 2)
-    if mask.max(0).mean() < _LEAST_MASK or abs(radii[0] - 1) > 0.2:
-        return "no_needle"
+    along = mask.max(0)
+    support = float(min(along.mean(), along[-_OUTER:].mean()))
+    if support < _LEAST_MASK:
+        return None
+    colours = cv2.remap(crop, x, y, cv2.INTER_NEAREST).astype(np.float32)
+    red = colours[..., 2] - np.maximum(colours[..., 0], colours[..., 1])
     # With parallax the needle misses the pivot, so only its outer part says where it crosses.
-    outer = mask[:, -4:].sum(1) ** 2 + 1e-9
+    outer = mask[:, -_OUTER:].sum(1) ** 2
     disagreement = float(outer @ _FAN / outer.sum())
-    return Pointer(float(angles[0]) + disagreement / 2, float(np.hypot(0.008, disagreement / 2)))
+    return Pointer(
+        float(angle) + disagreement / 2,
+        float(np.hypot(0.008, disagreement / 2)),
+        heat * support**2,
+        float(np.average(red, weights=mask**2)),
+    )

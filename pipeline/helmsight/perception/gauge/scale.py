@@ -12,18 +12,25 @@ at the last, so on an anticlockwise dial share 0 is the maximum.
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 _LETTERS = {"E": 0.0, "L": 0.0, "C": 0.0, "F": 1.0, "H": 1.0}
 
 # A range may be given in full where the dial prints it with a multiplier, such as x1000.
 _MULTIPLIERS = (1, 10, 100, 1000)
 
+# Costs, against a worth of about 1 for each numeral on a chain.
 _ANTICLOCKWISE_COST = 0.6
 _MULTIPLIER_COST = 0.6
+_RING_COST = 12.0  # For each radius by which neighbours differ, beyond `_RING_WIDTH`.
+_RING_WIDTH = 0.09
+_KINK_COST = 4.0  # For each unit by which the log of the spacing changes, beyond `_KINK_SLACK`.
+_KINK_SLACK = 0.08
+_SQUEEZE_COST = 0.6  # In its place after the first interval, which meters often squeeze.
+_BEAM = 4
 
 
-@dataclass(frozen=True)
-class Mark:
+class Mark(NamedTuple):
     """A numeral's place on the dial."""
 
     text: str
@@ -33,8 +40,7 @@ class Mark:
     on_tick: bool
 
 
-@dataclass(frozen=True)
-class Anchor:
+class Anchor(NamedTuple):
     mark: Mark
     share: float
     worth: float
@@ -42,33 +48,42 @@ class Anchor:
 
 @dataclass(frozen=True)
 class Chain:
-    anchors: tuple[Anchor, ...]
-    score: float
+    anchors: tuple[Anchor, ...] = ()
+    score: float = 0.0
     clockwise: bool = True
+
+
+class _Path(NamedTuple):
+    score: float
+    log_slope: float
+    """Of its last link; 0 for a scale that runs evenly from end to end."""
+    anchors: tuple[Anchor, ...]
 
 
 def match_range(marks: Sequence[Mark], sweep: float, low: float, high: float) -> list[Chain]:
     """The best clockwise chain and the best anticlockwise one, the better first."""
-    chains = []
-    for clockwise in (True, False):
-        best = Chain((), 0.0, clockwise)
-        for multiplier in _MULTIPLIERS:
-            anchors = [
-                Anchor(mark, share if clockwise else 1 - share, worth * mark.confidence)
-                for mark in marks
-                for share, worth in _meanings(mark.text, low / multiplier, high / multiplier)
-            ]
-            anchors = [
-                a for a in anchors if abs(a.share - a.mark.position / sweep) < 0.6 * a.worth + 0.1
-            ]
+    best = {True: Chain(), False: Chain(clockwise=False)}
+    marks = sorted(marks, key=lambda mark: mark.position)
+    for multiplier in _MULTIPLIERS:
+        if multiplier > 1 and (high - low) / multiplier < 2:
+            break
+        options = [
+            (mark, *meaning)
+            for mark in marks
+            for meaning in meanings(mark.text, low / multiplier, high / multiplier)
+        ]
+        for clockwise in best:
+            anchors = []
+            for mark, share, worth in options:
+                share = share if clockwise else 1 - share
+                # The less likely a meaning, the nearer it must lie to where it is expected.
+                if abs(share - mark.position / sweep) < 0.6 * worth**2:
+                    anchors.append(Anchor(mark, share, worth * mark.confidence))
             cost = _ANTICLOCKWISE_COST * (not clockwise) + _MULTIPLIER_COST * (multiplier > 1)
-            found, score = _best_chain(anchors, sweep)
-            if score - cost > best.score:
-                best = Chain(found, score - cost, clockwise)
-            if (high - low) / multiplier < 20:
-                break
-        chains.append(best)
-    return sorted(chains, key=lambda chain: -chain.score)
+            path = _best_path(anchors, sweep)
+            if path.score - cost > best[clockwise].score:
+                best[clockwise] = Chain(path.anchors, path.score - cost, clockwise)
+    return sorted(best.values(), key=lambda chain: -chain.score)
 
 
 def number(text: str) -> float | None:
@@ -78,59 +93,64 @@ def number(text: str) -> float | None:
         return None
 
 
-def _meanings(text: str, low: float, high: float) -> Iterator[tuple[float, float]]:
+def meanings(text: str, low: float, high: float) -> Iterator[tuple[float, float]]:
     """Shares of the range that a text may stand for, and how much each reading is worth."""
     if text in _LETTERS:
         yield _LETTERS[text], 1.0
     value = number(text)
     if value is None:
         return
-    readings = {-value: 0.85 if value > 0 else 0.5, value: 1.0}
+    readings = {-value: 0.9 if value > 0 else 0.5, value: 1.0}
     digits = text.lstrip("-")
     if "." not in digits and value and (len(digits) > 1 or high - low < 2):
         lost = value / 10 ** max(len(digits) - 1, 1)
         worth = 0.9 if digits[0] == "0" else 0.5
         readings = {lost: worth, -lost: 0.8 * worth} | readings
     for reading, worth in readings.items():
-        share = (reading - low) / (high - low)
-        if -1e-6 < share < 1 + 1e-6:
-            yield min(max(share, 0), 1), worth
+        share = round((reading - low) / (high - low), 6)
+        if 0 <= share <= 1:
+            yield share, worth
 
 
-def _best_chain(anchors: list[Anchor], sweep: float) -> tuple[tuple[Anchor, ...], float]:
+def _best_path(anchors: list[Anchor], sweep: float) -> _Path:
     """Dynamic programming over links, because a link's cost depends on the one before it."""
-    anchors = sorted(anchors, key=lambda anchor: anchor.mark.position)
-    best: tuple[tuple[Anchor, ...], float] = ((), 0.0)
-    # For each anchor, the chains that end on it: (log slope of the last link, score, anchors).
-    endings: list[list[tuple[float, float, tuple[Anchor, ...]]]] = []
+    best = _Path(0.0, 0.0, ())
+    endings: list[list[_Path]] = []
     for anchor in anchors:
         here = []
-        for earlier, chains in zip(anchors, endings, strict=False):
-            rise, run = anchor.share - earlier.share, anchor.mark.position - earlier.mark.position
-            if rise <= 0 or not 0.15 < run / sweep / rise < 3:
+        for earlier, paths in zip(anchors, endings, strict=False):
+            rise = anchor.share - earlier.share
+            run = (anchor.mark.position - earlier.mark.position) / sweep
+            if rise <= 0 or not 0.15 < run / rise < 3:
                 continue
-            slope = math.log(run / sweep / rise)
-            step = abs(anchor.mark.radius - earlier.mark.radius)
-            gain = anchor.worth - 12 * max(step - 0.09, 0)
-            start = earlier.worth - _end_cost(earlier.share, earlier.mark.position / sweep, slope)
-            score, chain = start - 0.3 * abs(slope), (earlier,)
-            for before, total, path in chains:
-                # A meter's first interval is often squeezed.
-                squeezed = len(path) == 2 and path[0].share == 0 and slope > before
-                total -= (0.6 if squeezed else 4) * max(abs(slope - before) - 0.06, 0)
+            slope = math.log(run / rise)
+            opening = _end_cost(earlier.share, earlier.mark.position / sweep, slope, first=True)
+            score = earlier.worth - opening - 0.3 * abs(slope)
+            before: tuple[Anchor, ...] = (earlier,)
+            for path in paths:
+                squeezed = len(path.anchors) == 2 and path.anchors[0].share == 0
+                weight = _SQUEEZE_COST if squeezed and slope > path.log_slope else _KINK_COST
+                total = path.score - weight * max(abs(slope - path.log_slope) - _KINK_SLACK, 0)
                 if total > score:
-                    score, chain = total, path  # type: ignore[assignment]
-            here.append((slope, score + gain, (*chain, anchor)))
-            ending = _end_cost(1 - anchor.share, 1 - anchor.mark.position / sweep, slope)
-            if score + gain - ending > best[1]:
-                best = ((*chain, anchor), score + gain - ending)
-        endings.append(sorted(here, key=lambda entry: -entry[1])[:4])
+                    score, before = total, path.anchors
+            step = abs(anchor.mark.radius - earlier.mark.radius)
+            score += anchor.worth - _RING_COST * max(step - _RING_WIDTH, 0)
+            here.append(_Path(score, slope, (*before, anchor)))
+            score -= _end_cost(1 - anchor.share, 1 - anchor.mark.position / sweep, slope)
+            if score > best.score:
+                best = here[-1]._replace(score=score)
+        endings.append(sorted(here, key=lambda path: -path.score)[:_BEAM])
     return best
 
 
-def _end_cost(share_left: float, sweep_left: float, slope: float) -> float:
+def _end_cost(
+    share_left: float, sweep_left: float, log_slope: float, *, first: bool = False
+) -> float:
     """For a chain that, carried on, would not reach the range's end at the scale's end."""
-    return min(
-        5 * max(abs(sweep_left - share_left * math.exp(slope)) - 0.03, 0),
-        0.7 + 1.3 * (share_left > 0),
-    )
+    spare = sweep_left - share_left * math.exp(log_slope)
+    if share_left == 0:
+        # Its end numeral is read. The scale may go on, as on a compound or a dual one.
+        return min(5 * max(abs(spare) - 0.03, 0), 0.7)
+    if abs(spare) > (0.25 if first else 0.15):
+        return math.inf
+    return 8 * max(abs(spare) - 0.03, 0)

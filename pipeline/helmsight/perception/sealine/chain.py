@@ -97,7 +97,7 @@ _NEIGHBOURS = np.array([[-1], [0], [1]])
 
 def _first_estimate(basis: Array, v: Array, strength: Array) -> Array:
     """The best of a few dozen parabolas through three candidates each."""
-    curves = parabolas(basis, v)
+    curves = parabolas(basis, v[:, None])
     scores = tukey(curves @ basis.T - v, FIT_TOLERANCE) @ strength
     scores *= np.maximum(1 - np.abs(curves[:, 2]) * (0.5 / _MOST_BEND), 0)
     return np.asarray(curves[scores.argmax()])

@@ -18,12 +18,17 @@ _SMALLEST_PX = 32
 
 _LEAST_SUPPORT = 0.15
 _LEAST_AGREEMENT = 0.5
+_SUPPORT_WITHOUT_EDGE = 0.3
+
+# Below these the net's line is kept. A shore has many edges that are not its waterline.
+_CRISP_HORIZON, _CRISP_SHORE = 0.45, 0.6
+_COARSE_ERROR = 0.01  # Of that line's points, as a share of the height.
 
 # The share of the width on which water must meet sky, for that part alone to fix the attitude.
 _OPEN_SEA_SHARE = 0.25
 _OPEN_SEA_ODDS = 0.6
 
-_VISIBLE_BEND = 0.005  # Of the width.
+_VISIBLE_BEND = 0.008  # Of the width.
 
 MAX_WIRE_SD_DEG = 1.0
 """XDR cannot carry an uncertainty, so angles that are less sure than this stay off the wire."""
@@ -62,14 +67,17 @@ class SeaLineEstimator:
             return SeaLine(status="ambiguous")
         line = refine(image, trace, likelihood.shape[1])
         open_sea = _open_sea(maps.get("open_sea"), trace)
-        if np.count_nonzero(open_sea) >= _OPEN_SEA_SHARE * likelihood.shape[1]:
-            return self._measure(line, line.weights * open_sea, lens, shore=False)
-        return self._measure(line, line.weights, lens, shore=True)
+        shore = bool(np.count_nonzero(open_sea) < _OPEN_SEA_SHARE * likelihood.shape[1])
+        if line.crispness < (_CRISP_SHORE if shore else _CRISP_HORIZON):
+            if trace.support < _SUPPORT_WITHOUT_EDGE:
+                return SeaLine(status="ambiguous")
+            line = Line.coarse(trace)
+        return self._measure(line, line.weights * (open_sea | shore), lens, shore=shore)
 
     def _measure(self, line: Line, weights: Array, lens: Lens, *, shore: bool) -> SeaLine:
         width, height = lens.size
         pixels = np.column_stack([(line.u + 1) * (width / 2), line.v * height]) - 0.5
-        floor_px = 0.7 if line.crisp else max(0.008 * height, 1.0)
+        floor_px = 0.7 + _COARSE_ERROR * height * max(1 - line.crispness / _CRISP_SHORE, 0)
         attitude = self._solver.solve(lens, pixels, weights, floor_px, shore=shore)
         if attitude is None:
             return SeaLine(status="ambiguous")
@@ -100,9 +108,14 @@ class SeaLineEstimator:
 
 
 def shrink(image: Image, width: int, height: int) -> Image:
-    """Average 16 pixels for each one kept. A true area average of 1080p costs more than the net."""
-    double = cv2.resize(image, (2 * width, 2 * height), interpolation=cv2.INTER_LINEAR)
-    return cv2.resize(double, (width, height), interpolation=cv2.INTER_AREA)
+    """Average 8 or 16 pixels for each one kept.
+
+    Fetching a 1080p frame from memory costs more than the net, so most of its rows are skipped.
+    """
+    skip = len(image) // (4 * height)
+    rows = image[skip :: 2 * skip + 1]
+    finer = cv2.resize(rows, (2 * width, height if skip else 2 * height))
+    return cv2.resize(finer, (width, height))
 
 
 def _from_residual(residual: Array) -> Array:

@@ -47,6 +47,9 @@ _JITTER = np.diag([1.1e-7, 2.3e-7, 3.7e-7])  # Two points in one column would be
 
 
 def parabolas(basis: Array, y: Array) -> Array:
-    """A few dozen curves (count, 3), each through three of the points, which are sorted by u."""
+    """Curves (count, 3), each through three of the points, which are sorted by u.
+
+    `y` is (points, sets): each set of heights gives a few dozen curves.
+    """
     triples = (_TRIPLES * len(y)).astype(int)
-    return np.linalg.solve(basis[triples] + _JITTER, y[triples, None])[..., 0]
+    return np.linalg.solve(basis[triples] + _JITTER, y[triples]).swapaxes(1, 2).reshape(-1, 3)

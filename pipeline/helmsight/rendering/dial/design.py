@@ -296,7 +296,9 @@ def _ornaments(rng: Generator, scales: list[Scale], face: Array, ink: Array) -> 
     return marks
 
 
-def _sub_dial(rng: Generator, style: ScaleStyle, colour: Array, centre: Array, opposite_rad: float) -> list[Mark]:
+def _sub_dial(
+    rng: Generator, style: ScaleStyle, colour: Array, centre: Array, opposite_rad: float
+) -> list[Mark]:
     size, reach = rng.uniform(0.25, 0.45), rng.uniform(0.6, 1.9)
     lettering = replace(style.lettering, height=rng.uniform(0.13, 0.22))
     hanging = reach < 1

@@ -31,7 +31,15 @@ def plain_dial(
         Shape(bars(majors, 0.88, 1.05, 0.025), ink),
     ]
     scale = Scale(
-        marks, numerals, np.array(values), majors, polar(majors), ticks, (0.95, 1.05), (0.88, 1.05), (0.6, 1.05)
+        marks,
+        numerals,
+        np.array(values),
+        majors,
+        polar(majors),
+        ticks,
+        (0.95, 1.05),
+        (0.88, 1.05),
+        (0.6, 1.05),
     )
     word = Text(unit, np.array([0, 0.42]), 0.12, ink)
     rings = [(1.28, np.full(3, 70)), (1.24, np.full(3, 185)), (1.15, np.full(3, 95)), (1.12, face)]

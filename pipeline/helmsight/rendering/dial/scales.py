@@ -135,7 +135,9 @@ def _numerals(
     if rng.random() < 0.3:
         texts = [text.lstrip("-") for text in texts]
     elif values[0] < 0 and rng.random() < 0.15:
-        texts = ["+" * (value > 0) + text for value, text in zip(values.tolist(), texts, strict=True)]
+        texts = [
+            "+" * (value > 0) + text for value, text in zip(values.tolist(), texts, strict=True)
+        ]
     omit = rng.random()
     if omit < 0.1 and len(texts) % 2 and len(texts) > 4:
         texts[1::2] = [""] * (len(texts) // 2)

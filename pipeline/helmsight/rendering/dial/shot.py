@@ -28,7 +28,7 @@ class Pose:
     def homography(self, dial: Dial, box: Array) -> Array:
         """From the dial's plane to an image in which its outline fills `box` (x0, y0, x1, y1)."""
         tilt = cv2.Rodrigues(np.append(polar(self.tilt_axis_rad, self.tilt_rad), 0))[0]
-        rotation = cv2.Rodrigues(np.array([0, 0, self.turn_rad]))[0] @ tilt
+        rotation = cv2.Rodrigues(np.array([0.0, 0, self.turn_rad]))[0] @ tilt
         view = np.column_stack([rotation[:, :2], (0, 0, self.distance)])
         outline = project(view, dial.outline)
         scale = (box[2:] - box[:2]) / np.ptp(outline, axis=0)

@@ -94,7 +94,9 @@ class NumeralTask(Task):
         cos, sin = np.cos(turn), np.sin(turn)
         centre = frame[0] + rng.normal(0, 0.09 * height, 2)
         rough = np.array([centre, (width * cos, width * sin), (-height * sin, height * cos)])
-        codes = [ALPHABET.index(character) for character in text.replace(",", ".").lstrip("+")[:LONGEST]]
+        codes = [
+            ALPHABET.index(character) for character in text.replace(",", ".").lstrip("+")[:LONGEST]
+        ]
         return {
             "image": cut_numeral(grey, rough),
             "text": np.array(codes + [0] * (LONGEST - len(codes))),

@@ -1,0 +1,169 @@
+"""From an angle on the dial to a share of its range."""
+
+import math
+from bisect import bisect
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from helmsight.perception.gauge.layout import TURN, Ends
+from helmsight.perception.gauge.scale import Chain, Mark, match_range, meanings, number
+
+_CONFIRMED = 1.6  # A chain's score is about one for each numeral on it.
+_SEEN_END, _SURE_END = 0.3, 0.45  # Heat.
+
+# Deviations, as shares of the span.
+_TICK_SD = 0.004
+_END_SD = 0.005
+_NUMERAL_SD = 0.009
+
+
+class Knot(NamedTuple):
+    position: float
+    share: float
+    sd: float
+
+
+@dataclass(frozen=True)
+class Graduation:
+    start: float
+    knots: list[Knot]
+    """Clockwise, from share 0 to share 1."""
+    clockwise: bool
+    score: float
+    unevenness: float
+    """The error of interpolating, for each share of the span away from the nearest knot."""
+
+    def share_at(self, angle: float, angle_sd: float = 0.0) -> tuple[float, float]:
+        """The share of the range from its minimum, and its deviation. Past an end it runs on."""
+        positions, shares, sds = zip(*self.knots, strict=True)
+        first, last = positions[0], positions[-1]
+        middle, sweep = (first + last) / 2, last - first
+        position = middle + (angle - self.start - middle + math.pi) % TURN - math.pi
+        beyond = position - min(max(position, first), last)
+        share = float(np.interp(position, positions, shares)) + beyond / sweep
+        sag = self.unevenness * min(abs(position - known) for known in positions) / sweep
+        sd = math.hypot(float(np.interp(position, positions, sds)), sag, angle_sd / sweep)
+        return (share if self.clockwise else 1 - share), sd
+
+
+def graduate(marks: Sequence[Mark], ends: Ends, low: float, high: float) -> Graduation | str:
+    """The dial's graduation, or the reason why it cannot be trusted."""
+    best, other = match_range(marks, ends.sweep, low, high)
+    # Quarter-circle meters are as likely as not to be uneven; round gauges seldom are.
+    unevenness = 0.12 if ends.sweep < 2 else 0.035
+    if best.score >= _CONFIRMED and best.score - other.score > 0.3:
+        knots = _with_dissent(_knots(best, ends), best, marks, low, high)
+        return Graduation(ends.start, knots, best.clockwise, best.score, unevenness)
+    if _shows_another_range(marks):
+        return "range_mismatch"
+    clockwise = _direction(marks, ends.sweep, low, high)
+    if clockwise is None or min(ends.first_heat, ends.last_heat) < _SURE_END:
+        return "unclear_scale"
+    knots = [Knot(0, 0, _NUMERAL_SD), Knot(ends.sweep, 1, _NUMERAL_SD)]
+    return Graduation(ends.start, knots, clockwise, 0, unevenness)
+
+
+def _direction(marks: Sequence[Mark], sweep: float, low: float, high: float) -> bool | None:
+    """Whether single numerals say that the dial runs clockwise; None if they do not say."""
+    votes = 0.0
+    for mark in marks:
+        for share, worth in meanings(mark.text, low, high):
+            place = mark.position / sweep
+            for_, against = abs(share - place) < 0.06, abs(1 - share - place) < 0.06
+            votes += mark.confidence * worth * (for_ - against)
+    # Anticlockwise dials are rare, and a last numeral that lost its first digit reads as 0.
+    return votes > 0 if votes > 0.6 or votes < -1.3 else None
+
+
+def _shows_another_range(marks: Sequence[Mark]) -> bool:
+    """Whether three clear numerals of one ring step evenly, though they did not fit the range."""
+    clear = [
+        (mark.position, value, mark.radius)
+        for mark in marks
+        if mark.confidence > 0.8 and (value := number(mark.text)) is not None
+    ]
+    for (p0, v0, r0), (p1, v1, r1), (p2, v2, r2) in combinations(sorted(clear), 3):
+        before, after = (v1 - v0) * (p2 - p1), (v2 - v1) * (p1 - p0)
+        if before and 0.85 < after / before < 1.18 and max(r0, r1, r2) - min(r0, r1, r2) < 0.2:
+            return True
+    return False
+
+
+def _knots(chain: Chain, ends: Ends) -> list[Knot]:
+    knots = [
+        Knot(mark.position, share, _TICK_SD if mark.on_tick else _NUMERAL_SD)
+        for mark, share, _ in chain.anchors
+    ]
+    # A numeral with no tick is placed roughly; it matters only where the ticks say otherwise.
+    exact = [knot for knot in knots if knot.sd == _TICK_SD]
+    if len(exact) >= 2:
+        positions, shares, _ = zip(*exact, strict=True)
+        knots = [
+            knot
+            for knot in knots
+            if knot in exact
+            or abs(np.interp(knot.position, positions, shares, 9, 9) - knot.share) > 0.02
+        ]
+    first = _end(knots[:3], Knot(0, 0, _END_SD), ends.first_heat, ends.sweep)
+    last = _end(knots[::-1][:3], Knot(ends.sweep, 1, _END_SD), ends.last_heat, ends.sweep)
+    return [first, *(knot for knot in knots if 0 < knot.share < 1), last]
+
+
+def _with_dissent(
+    knots: list[Knot], chain: Chain, marks: Sequence[Mark], low: float, high: float
+) -> list[Knot]:
+    """Add the clear numerals that are in order on the ring, yet off the chain's even spacing.
+
+    Each is a misread or a truly uneven scale, so the reading near it is only as sure as they agree.
+    """
+    radii = [anchor.mark.radius for anchor in chain.anchors]
+    positions, shares, _ = zip(*knots, strict=True)
+    for mark in marks:
+        value = number(mark.text)
+        on_ring = min(radii) - 0.06 < mark.radius < max(radii) + 0.06
+        if value is None or mark.confidence < 0.8 or not on_ring:
+            continue
+        share = (value - low if chain.clockwise else high - value) / (high - low)
+        slot = bisect(knots, (mark.position,))
+        if (
+            0 < slot < len(knots)
+            and knots[slot - 1].share + 0.01 < share < knots[slot].share - 0.01
+        ):
+            doubt = abs(share - float(np.interp(mark.position, positions, shares)))
+            if doubt > 0.02:
+                knots = [*knots[:slot], Knot(mark.position, share, doubt / 3), *knots[slot:]]
+    return knots
+
+
+def _end(nearest: list[Knot], seen: Knot, heat: float, sweep: float) -> Knot:
+    """One end of the range, from its numeral, from where MacuNet saw it, or by extrapolation."""
+    near, far = nearest[0], nearest[-1]
+    if near.share == seen.share:
+        # End numerals are often printed beside their tick, not under it.
+        gap = abs(near.position - seen.position) / sweep
+        inside = (nearest[1].position - seen.position) * (0.5 - seen.share) > 0
+        if heat < _SEEN_END or not inside or gap > (0.075 if near.sd > _TICK_SD else 0.06):
+            return near
+        if near.sd > _TICK_SD or _carried(nearest[1:], seen, near):
+            return seen._replace(sd=math.hypot(_END_SD, gap / 6))
+        return near._replace(sd=math.hypot(near.sd, gap / 4))
+    left = seen.share - near.share
+    carried = near.position + left * (far.position - near.position) / (far.share - near.share)
+    squeeze = (seen.position - near.position) / (carried - near.position)
+    if heat >= _SEEN_END and (0.2 if seen.share == 0 else 0.8) < squeeze < 1.15:
+        return seen._replace(sd=_END_SD + 0.02 * abs(left))
+    return Knot(carried, seen.share, _END_SD + 0.06 * abs(left))
+
+
+def _carried(inner: list[Knot], seen: Knot, numeral: Knot) -> bool:
+    """Whether the inner knots point to the seen end sooner than to the end numeral's tick."""
+    if len(inner) < 2:
+        return True
+    near, far = inner
+    slope = (far.position - near.position) / (far.share - near.share)
+    expected = near.position + (seen.share - near.share) * slope
+    return abs(seen.position - expected) < abs(numeral.position - expected)

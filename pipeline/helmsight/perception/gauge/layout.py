@@ -1,0 +1,77 @@
+"""Where along the scale its ends and its numerals lie."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from helmsight.core.arrays import Array
+from helmsight.perception.gauge.face import Face
+from helmsight.perception.gauge.maps import Heat
+from helmsight.perception.gauge.numerals import Numeral
+from helmsight.perception.gauge.peaks import peaks
+from helmsight.perception.gauge.scale import Mark, number
+
+TURN = 2 * np.pi
+
+
+@dataclass(frozen=True)
+class Ends:
+    """The scale runs `sweep` radians clockwise from `start`. An unseen end has no heat."""
+
+    start: float
+    sweep: float
+    first_heat: float = 0.0
+    last_heat: float = 0.0
+
+
+def signed(angle: Array) -> Array:
+    return np.asarray((angle + np.pi) % TURN - np.pi)
+
+
+def seen_ends(heat: Array, face: Face) -> Ends:
+    found = []
+    for channel, usual in ((Heat.FIRST, -0.75 * np.pi), (Heat.LAST, 0.75 * np.pi)):
+        points, heights = peaks(heat[channel], 0.03, 1)
+        found.append((face.polar(points)[0][0], heights[0]) if len(points) else (usual, 0))
+    (first, first_heat), (last, last_heat) = np.array(found, float).tolist()
+    # Ends that all but meet belong to a full circle.
+    return Ends(first, (last - first - 0.4) % TURN + 0.4, first_heat, last_heat)
+
+
+def full_circle_ends(marks: Sequence[Mark], ends: Ends, low: float, high: float) -> Ends | None:
+    """A scale that closes on itself shows no ends, but its numerals agree on where it starts."""
+    values = np.array([number(mark.text) for mark in marks], float)
+    shares = (values - low) / (high - low)
+    starts = (np.array([mark.position for mark in marks]) - TURN * shares)[
+        (shares >= 0) & (shares <= 1)
+    ]
+    offsets = signed(starts - starts[:, None])
+    agreeing = np.abs(offsets) < 0.06
+    if agreeing.sum(1).max(initial=0) < 4:
+        return None
+    best = agreeing.sum(1).argmax()
+    return Ends(ends.start + float(starts[best] + offsets[best, agreeing[best]].mean()), TURN)
+
+
+def place_numerals(
+    numerals: Sequence[Numeral], majors: Array, face: Face, ends: Ends
+) -> list[Mark]:
+    """Put each legible numeral on the long tick that it labels, if there is one."""
+    legible = [n for n in numerals if n.confidence > 0.4 and "?" not in n.text]
+    if not legible:
+        return []
+    angles, radii = face.polar(np.array([numeral.centre for numeral in legible]))
+    on_tick = np.zeros(len(legible), bool)
+    if len(majors):
+        tick_angles, tick_radii = face.polar(majors)
+        turns = signed(tick_angles - angles[:, None])
+        distances = np.abs(turns) + 0.25 * np.maximum(np.abs(tick_radii - radii[:, None]) - 0.25, 0)
+        on_tick = distances.min(1) < min(0.035 * ends.sweep, 0.14)
+        angles = angles + on_tick * turns[np.arange(len(legible)), distances.argmin(1)]
+    lead = max(np.pi - ends.sweep / 2, 0.15)
+    positions = (angles - ends.start + lead) % TURN - lead
+    places = zip(legible, positions.tolist(), radii.tolist(), on_tick.tolist(), strict=True)
+    return [
+        Mark(n.text, n.confidence, position, radius, tick) for n, position, radius, tick in places
+    ]

@@ -1,0 +1,65 @@
+from contextlib import closing
+
+import cv2
+import pytest
+
+import helmsight
+from helmsight.core.errors import EngineError
+from helmsight.engines.plans import tensorrt
+from helmsight.engines.tensorrt_engine import gpu
+from helmsight.rendering.voyage import HFOV_DEG, Voyage
+from helmsight.workflows.terminal import PseudoTerminal
+
+from support import DATA, write_video
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("real_data") and not DATA.is_dir():
+        pytest.skip(f"{DATA} is absent")
+    if item.get_closest_marker("gpu"):
+        try:
+            gpu(), tensorrt()
+        except EngineError as error:
+            pytest.skip(str(error))
+
+
+@pytest.fixture(autouse=True)
+def _private_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
+
+
+@pytest.fixture(scope="session")
+def voyage():
+    return Voyage((960, 540))
+
+
+@pytest.fixture(scope="session")
+def finder():
+    with helmsight.SeaLineFinder(hfov_deg=HFOV_DEG, backend="onnx") as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
+def reader():
+    with helmsight.GaugeReader(backend="onnx") as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
+def sea_video(voyage, tmp_path_factory):
+    """Two seconds of the voyage at 20 frames a second."""
+    path = tmp_path_factory.mktemp("clips") / "rolling sea é.avi"
+    return write_video(path, (voyage.picture(index / 20) for index in range(40)), 20)
+
+
+@pytest.fixture
+def sea_photo(voyage, tmp_path):
+    """Roll 6 degrees, pitch -3."""
+    cv2.imwrite(str(tmp_path / "sea.jpg"), voyage.view(6, -3))
+    return tmp_path / "sea.jpg"
+
+
+@pytest.fixture
+def terminal():
+    with closing(PseudoTerminal()) as opened:
+        yield opened

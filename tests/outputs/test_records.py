@@ -1,0 +1,17 @@
+import json
+
+from helmsight.core.results import GaugeReading, SeaLine
+from helmsight.outputs.records import json_line
+
+
+def test_a_record_keeps_its_text_and_its_time_and_has_no_nan():
+    name = 'a "b"\n\u00e9'
+    record = json.loads(
+        json_line(GaugeReading(name=name, time_s=1798878090.123456, sd=float("nan")))
+    )
+    assert (record["type"], record["name"], record["sd"]) == ("gauge", name, None)
+    assert record["time_s"] == 1798878090.123456
+
+
+def test_a_tiny_curvature_is_not_rounded_away():
+    assert json.loads(json_line(SeaLine(curve=(488.8, -0.0244, 1.5e-9))))["curve"][2] == 1.5e-9

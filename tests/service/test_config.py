@@ -1,0 +1,84 @@
+import shutil
+
+import pytest
+
+from helmsight.core.errors import ConfigError
+from helmsight.service.config import load_config
+
+from support import ROOT
+
+CONFIG = """
+[cameras.bow]
+source = "rtsp://127.0.0.1:8554/bow"
+hfov_deg = 70
+tasks = ["sealine"]
+
+[cameras.panel]
+source = "/dev/video0"
+tasks = ["gauge"]
+
+[gauges.oil]
+camera = "panel"
+box = [160, 36, 514, 390]
+min = 0
+max = 10
+unit = "bar"
+
+[outputs.bridge]
+protocol = "nmea"
+port = "/dev/ttyTHS1"
+baud = 38400
+"""
+
+
+def load(text, folder):
+    (folder / "c.toml").write_bytes(text.encode())
+    return load_config(folder / "c.toml")
+
+
+def test_the_example_loads():
+    config = load_config(ROOT / "deploy" / "helmsight.toml")
+    assert config.cameras["bow"].camera().calibration.size == (1920, 1080)
+    assert [dial.name for dial in config.dials("panel")] == ["EngineOil#0"]
+
+
+def test_notepad_changes_nothing(tmp_path):
+    assert load("\ufeff" + CONFIG.replace("\n", "\r\n"), tmp_path) == load(CONFIG, tmp_path)
+
+
+def test_a_calibration_is_found_beside_the_config(tmp_path):
+    shutil.copy(ROOT / "calibration" / "camera-fisheye.yaml", tmp_path / "bow.yaml")
+    config = load(CONFIG.replace("hfov_deg = 70", 'calibration = "bow.yaml"'), tmp_path)
+    assert config.cameras["bow"].camera().calibration.fisheye
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("hfov_deg", "hfov", "cameras.bow: unknown key 'hfov'. Did you mean 'hfov_deg'"),
+        ("[outputs.", "[output.", "Did you mean 'outputs'"),
+        (
+            "hfov_deg = 70",
+            "mount = {pich_deg = 1}",
+            "mount: unknown key 'pich_deg'. Did you mean 'pitch_deg'",
+        ),
+        ("hfov_deg = 70", "mount = {facing_deg = 90}", "needs the lens"),
+        ("hfov_deg = 70", "hfov_deg = 200", "1 to 170"),
+        ("hfov_deg = 70", "hfov_deg = nan", "finite"),
+        ("hfov_deg = 70", "hfov_deg = true", "number"),
+        ("hfov_deg = 70", "hfov_deg = 70,5", "line 4"),
+        ("hfov_deg = 70", "min_shore_distance_m = 100", "without height_m"),
+        ("hfov_deg = 70", 'calibration = "gone.yaml"', "gone.yaml"),
+        ('camera = "panel"', 'camera = "pannel"', "Did you mean 'panel'"),
+        ('camera = "panel"', 'camera = "bow"', "does not read gauges"),
+        ("max = 10", "max = 0", "min below the max"),
+        ("max = 10", "", "gauges.oil.max: this key is required"),
+        ("160, 36, 514", "514, 36, 160", "no area"),
+        ("gauges.oil", "gauges.ROLL_SD", "the vessel's roll"),
+        ("rtsp://127", "rtps://me:secret@127", r"'rtps://\*\*\*@127"),
+    ],
+)
+def test_a_mistake_gets_one_line_that_names_it(old, new, message, tmp_path):
+    with pytest.raises(ConfigError, match=message) as caught:
+        load(CONFIG.replace(old, new), tmp_path)
+    assert "\n" not in str(caught.value)

@@ -1,0 +1,82 @@
+"""Rendered inputs with known answers, and ways to call Helmsight as a user does."""
+
+import json
+import subprocess
+import sys
+import time
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pynmea2
+
+from helmsight.outputs.pictures import VideoFileWriter
+from helmsight.rendering.dial.shot import Pose, paint_dial
+from helmsight.rendering.optics import add_noise, flat
+
+ROOT = Path(__file__).parent.parent
+DATA = ROOT.parent / "shared" / "data"
+COMMAND = [sys.executable, "-m", "helmsight"]
+BOX = (40, 40, 360, 360)
+
+
+def helmsight(*arguments, cwd=None):
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=300, cwd=cwd
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+@contextmanager
+def service(config, *arguments):
+    command = [*COMMAND, "run", "--backend=onnx", f"--config={config}", *arguments]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def records(done):
+    def refuse(constant):
+        raise AssertionError(f"{constant} is not JSON")
+
+    return [json.loads(line, parse_constant=refuse) for line in done.stdout.splitlines()]
+
+
+def transducers(line):
+    """An XDR sentence, decoded by an independent parser, as {name: (type, value, unit)}."""
+    assert len(line) <= 82
+    assert line.endswith(b"\r\n")
+    message = pynmea2.parse(line.decode("ascii"), check=True)
+    assert message.sentence_type == "XDR"
+    found = map(message.get_transducer, range(message.num_transducers))
+    return {t.id: (t.type, float(t.value), t.units) for t in found}
+
+
+def listen(terminal, enough, timeout_s=30):
+    """Decoded sentences from a pseudo-terminal, until `enough` of them says so."""
+    heard, deadline = [], time.monotonic() + timeout_s
+    while not enough(heard):
+        assert time.monotonic() < deadline, f"heard only {heard}"
+        heard += map(transducers, terminal.lines(0.1))
+    return heard
+
+
+def write_video(path, pictures, fps):
+    with closing(VideoFileWriter(path, fps)) as video:
+        for picture in pictures:
+            video.write(picture)
+    return path
+
+
+def photograph(dial, value, **pose):
+    """A 400 px picture of the dial in BOX. With no value it has no needle."""
+    pose = Pose(**pose)
+    canvas = flat((800, 800), np.array([120, 115, 110]))
+    angle = None if value is None else dial.angle_of(value)
+    paint_dial(canvas, dial, angle, pose, pose.homography(dial, 2.0 * np.array(BOX)))
+    image = cv2.resize(canvas, (400, 400), interpolation=cv2.INTER_AREA)
+    return add_noise(image, np.random.default_rng(0), 2)
