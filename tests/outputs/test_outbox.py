@@ -50,7 +50,7 @@ def test_a_value_goes_once_and_never_when_stale():
     assert outbox.take(0) is not None
     assert outbox.take(0.1) is None
     outbox.put(attitude(2), 1)
-    assert (outbox.take(1.6), outbox.due_s(), outbox.dropped) == (None, None, 1)
+    assert (outbox.take(1.6), outbox.due_s(), outbox.expired) == (None, None, 1)
 
 
 def test_losing_the_line_withdraws_the_waiting_value():
@@ -60,9 +60,16 @@ def test_losing_the_line_withdraws_the_waiting_value():
     assert outbox.take(0.02) is None
 
 
-def test_of_two_cameras_the_surer_is_sent():
-    outbox = Outbox(38400, 25)
-    outbox.put(attitude(1, source="bow", roll_sd_deg=0.1), 0)
-    outbox.put(attitude(2, source="stern", roll_sd_deg=0.5), 0)
-    outbox.put(SeaLine(source="mast", status="no_line"), 0)
-    assert transducers(outbox.take(0))["ROLL"][1] == 1
+def test_of_two_cameras_the_surer_leads_until_it_loses_the_line():
+    outbox, rolls = Outbox(38400, 25), []
+    bow, stern = (
+        attitude(1, source="bow", roll_sd_deg=0.1),
+        attitude(2, source="stern", roll_sd_deg=0.5),
+    )
+    for step, line in enumerate(
+        [stern, bow, stern, bow, stern, SeaLine(source="bow", status="no_line"), stern]
+    ):
+        outbox.put(line, step / 10)
+        text = outbox.take(step / 10)
+        rolls.append(text and transducers(text)["ROLL"][1])
+    assert rolls == [2, 1, None, 1, None, None, 2]

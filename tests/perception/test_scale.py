@@ -36,7 +36,6 @@ def value(marks, low, high, place):
         ("0 1 2 3 4 5 6", 0, 6000, 1800),
         ("F _ E", 0, 1, 0.7),
     ],
-    ids=["plain", "anticlockwise", "misread", "missing", "pointless", "vacuum", "centre-zero", "multiplier", "fuel"],
 )
 def test_numerals_give_the_value(texts, low, high, expected):
     assert value(ring(texts), low, high, 0.3) == pytest.approx(expected)

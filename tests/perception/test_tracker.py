@@ -58,3 +58,11 @@ def test_recovers_at_once_after_a_gap():
 def test_time_that_stands_still_or_runs_back_starts_again():
     lines = track([0, 0, 9, 9], [5, 5, 1, 1.04])
     assert [line.roll_deg for line in lines] == [0, 0, 9, 9]
+
+
+def test_one_horizon_among_shores_stays_off_the_wire():
+    tracker = AttitudeTracker()
+    kinds = ["shore", "horizon", "shore", "horizon", "horizon"]
+    lines = [SeaLine(kind=kind, roll_deg=0.0, trusted=kind == "horizon") for kind in kinds]
+    tracked = [tracker.update(line, index / 25) for index, line in enumerate(lines)]
+    assert [line.trusted for line in tracked] == [False, False, False, False, True]

@@ -71,6 +71,7 @@ def test_a_calibration_is_found_beside_the_config(tmp_path):
         ("hfov_deg = 70", 'calibration = "gone.yaml"', "gone.yaml"),
         ('camera = "panel"', 'camera = "pannel"', "Did you mean 'panel'"),
         ('camera = "panel"', 'camera = "bow"', "does not read gauges"),
+        ("hfov_deg = 70", "latency_ms = 600", "too old to send"),
         ("max = 10", "max = 0", "min below the max"),
         ("max = 10", "", "gauges.oil.max: this key is required"),
         ("160, 36, 514", "514, 36, 160", "no area"),

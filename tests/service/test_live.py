@@ -74,3 +74,19 @@ def test_a_slow_line_is_not_overfilled(cameras, terminal, tmp_path):
         listen(terminal, lambda heard: len(named(heard, "ROLL")) >= 30)
     # A pseudo-terminal ignores the baud rate, so any pacing is Helmsight's own.
     assert time.monotonic() - start_s > 29 * 40 / 480
+
+
+def test_pixels_that_are_not_square_give_the_same_attitude(sea_photo, terminal, tmp_path):
+    squeeze = "videoscale ! video/x-raw,width=720,height=540,pixel-aspect-ratio=4/3"
+    (tmp_path / "c.toml").write_text(
+        f"""
+        outputs.bridge.port = "{terminal.path}"
+        [cameras.bow]
+        source = "gst: filesrc location={sea_photo} ! jpegdec ! imagefreeze ! {squeeze}"
+        hfov_deg = {HFOV_DEG}
+        tasks = ["sealine"]
+        """
+    )
+    with service(tmp_path / "c.toml"):
+        fields = listen(terminal, len)[0]
+    assert (fields["ROLL"][1], fields["PTCH"][1]) == pytest.approx((6, -3), abs=0.1)

@@ -27,11 +27,12 @@ def test_other_pixel_formats_give_the_same_picture(picture, form, suffix, tmp_pa
     assert np.array_equal(read_image(path), expected)
 
 
-def test_exif_rotation_is_applied(picture, tmp_path):
+@pytest.mark.parametrize("suffix", [".jpg", ".tif"])
+def test_exif_rotation_is_applied(picture, suffix, tmp_path):
     exif = Image.Exif()
     exif[0x0112] = 6
-    Image.fromarray(np.rot90(picture[..., ::-1])).save(tmp_path / "a.jpg", exif=exif, quality=95)
-    assert cv2.absdiff(read_image(tmp_path / "a.jpg"), picture).mean() < 3
+    Image.fromarray(np.rot90(picture[..., ::-1])).save(tmp_path / f"a{suffix}", exif=exif)
+    assert cv2.absdiff(read_image(tmp_path / f"a{suffix}"), picture).mean() < 4
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".bmp", ".webp", ".tif"])

@@ -33,11 +33,11 @@ class Camera:
         if self.min_shore_distance_m is not None and self.height_m is None:
             raise ConfigError("min_shore_distance_m bounds nothing without height_m. Add it.")
 
-    def lens(self, size: tuple[int, int]) -> Lens | None:
+    def lens(self, size: tuple[int, int], pixel_aspect: float = 1.0) -> Lens | None:
         """The lens for pictures of (width, height); None if the focal length is unknown."""
         if self.calibration:
             return self.calibration.resized(size)
-        return None if self.hfov_deg is None else Lens.straight(size, self.hfov_deg)
+        return None if self.hfov_deg is None else Lens.straight(size, self.hfov_deg, pixel_aspect)
 
     def dip_rad(self) -> float:
         """How far the horizon lies below level: 1.76 arc minutes times the root of the height."""

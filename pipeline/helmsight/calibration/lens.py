@@ -28,9 +28,9 @@ class Lens:
     """The calibration file; None for a lens that is only assumed to be straight."""
 
     @classmethod
-    def straight(cls, size: tuple[int, int], hfov_deg: float) -> "Lens":
+    def straight(cls, size: tuple[int, int], hfov_deg: float, pixel_aspect: float = 1.0) -> "Lens":
         focal = size[0] / 2 / math.tan(math.radians(hfov_deg) / 2)
-        return cls(size, (focal, focal), ((size[0] - 1) / 2, (size[1] - 1) / 2))
+        return cls(size, (focal, focal * pixel_aspect), ((size[0] - 1) / 2, (size[1] - 1) / 2))
 
     def resized(self, size: tuple[int, int]) -> "Lens":
         if size == self.size:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 )
 @click.option(
     "--seconds",
-    type=click.FloatRange(0),
+    type=options.Between(0),
     default=20.0,
     help="How long to watch the service's memory; 0 skips it.",
 )

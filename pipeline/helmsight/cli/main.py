@@ -1,5 +1,6 @@
 """The `helmsight` command, and the one place where errors become exit codes."""
 
+import io
 import logging
 import os
 import sys
@@ -30,6 +31,8 @@ def helmsight() -> None:
 
 def main() -> None:
     logging.basicConfig(format="%(message)s")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     log.setLevel(logging.INFO)
     sys.exit(_run())
 

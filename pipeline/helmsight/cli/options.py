@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import math
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -11,6 +12,15 @@ Command = Callable[..., Any]
 
 PATH = click.Path(path_type=Path, readable=False)
 """Unchecked, so that one bad input does not stop the others."""
+
+
+class Between(click.FloatRange):
+    """A range of numbers that also refuses NaN."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        number = super().convert(value, param, ctx)
+        return self.fail("It is not a number.", param, ctx) if math.isnan(number) else number
+
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON lines.")
 inputs = click.argument("inputs", metavar="IMAGE|DIR...", nargs=-1, required=True, type=PATH)

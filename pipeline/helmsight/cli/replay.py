@@ -16,9 +16,7 @@ if TYPE_CHECKING:
 @click.option("--topic", metavar="NAME", help="Which of the config's cameras made the recording.")
 @options.camera
 @options.hfov
-@click.option(
-    "--fps", type=click.FloatRange(0.001, 1000), help="The frame rate of an image folder."
-)
+@click.option("--fps", type=options.Between(0.001, 1000), help="The frame rate of an image folder.")
 @click.option("--serial", metavar="PORT", help="Speak NMEA here, at the recording's own pace.")
 @click.option("--baud", type=click.IntRange(1200, 4_000_000), default=38400)
 @click.option("--video", type=options.PATH, metavar="FILE.mp4", help="Write an annotated video.")

@@ -1,5 +1,5 @@
 import signal
-import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,7 +21,7 @@ def run(config: Path, as_json: bool, engines: "EngineOptions") -> None:
     from helmsight.service.live import serve
 
     settings = load_config(config)
-    stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stop.set())
-    serve(settings, engines, stop, print_json=as_json)
+        signal.signal(number, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        serve(settings, engines, print_json=as_json)

@@ -8,6 +8,8 @@ import numpy as np
 from helmsight.core.arrays import Array, Image
 from helmsight.core.errors import InputError
 
+MAX_SIDE_PX = 32_000  # OpenCV addresses pixels with 16 bits when it resamples.
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -19,6 +21,8 @@ class Frame:
     """For records: Unix time aboard, the recording's own in a replay."""
     clock_s: float
     """The same moment on a clock that does not jump, for ages and rates."""
+    pixel_aspect: float = 1.0
+    """A pixel's width over its height."""
 
 
 def as_bgr(pixels: Array) -> Image:
@@ -32,6 +36,10 @@ def as_bgr(pixels: Array) -> Image:
         is_array = isinstance(pixels, np.ndarray)
         found = f"{pixels.dtype} {pixels.shape}" if is_array else type(pixels).__name__
         raise InputError(f"Expected a uint8 image of shape (height, width, 3), got {found}.")
+    if max(pixels.shape) > MAX_SIDE_PX:
+        raise InputError(
+            f"The image has a side over the limit of {MAX_SIDE_PX} px. Shrink it first."
+        )
     if pixels.dtype == np.uint16:
         # Cameras of 10 to 14 bits leave the top bits empty.
         bits = max(8, int(pixels.max()).bit_length())

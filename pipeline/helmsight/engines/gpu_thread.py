@@ -32,6 +32,8 @@ class OwnerThread:
         atexit.register(self.close)
 
     def call(self, work: Callable[[], T], priority: int = 0) -> T:
+        if not self._thread.is_alive():
+            raise RuntimeError("the CUDA thread has ended")
         result: Future[T] = Future()
         self._calls.put((priority, next(self._order), work, result))
         return result.result()

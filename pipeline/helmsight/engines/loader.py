@@ -48,8 +48,8 @@ class EngineSet:
             except EngineError as error:
                 if self._options.backend == "tensorrt":
                     raise EngineError(
-                        f"Cannot use TensorRT: {error}. Install the extra `tensorrt` "
-                        "on a machine with an NVIDIA GPU, or use --backend onnx."
+                        f"Cannot use TensorRT: {error}. Use --backend onnx, "
+                        "or set up the GPU as docs/engines.md describes."
                     ) from error
                 self._announce(f"Using ONNX Runtime on the CPU, because {error}.")
             else:

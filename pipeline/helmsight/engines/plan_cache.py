@@ -71,7 +71,7 @@ def _agreeing(engine: Engine, model: Path) -> Engine:
 
 
 def _probes(shape: tuple[int, ...]) -> list[Array]:
-    """A sea-like and a dial-like picture, so that every model's outputs have something in them."""
+    """A sea, a dial and a numeral, so that every model's outputs have something in them."""
     _, height, width, channels = shape
     sea = np.full((256, 256, 3), (225, 200, 180), np.uint8)
     cv2.fillConvexPoly(sea, np.array([(0, 100), (256, 130), (256, 256), (0, 256)]), (90, 65, 40))
@@ -79,5 +79,9 @@ def _probes(shape: tuple[int, ...]) -> list[Array]:
     for degrees in range(135, 406, 9):
         cv2.ellipse(dial, (128, 128), (100, 100), 0, degrees, degrees + 1, (20, 20, 20), 3)
     cv2.line(dial, (128, 128), (60, 65), (20, 20, 20), 4)
+    digits = np.full((24, 48, 3), 225, np.uint8)
+    cv2.putText(digits, "25", (8, 19), cv2.FONT_HERSHEY_SIMPLEX, 0.7, (20, 20, 20), 2)
     grain = np.random.default_rng(0).integers(0, 8, shape, np.uint8)
-    return [cv2.resize(p, (width, height))[None, ..., :channels] + grain for p in (sea, dial)]
+    return [
+        cv2.resize(p, (width, height))[None, ..., :channels] + grain for p in (sea, dial, digits)
+    ]

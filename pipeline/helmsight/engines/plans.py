@@ -1,6 +1,5 @@
 """Building TensorRT plans from ONNX. With `tensorrt_rtx` this needs no GPU."""
 
-import logging
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
@@ -8,8 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from helmsight.core.errors import EngineError
-
-log = logging.getLogger(__name__)
 
 _WORKSPACE_BYTES = 512 << 20
 
@@ -42,11 +39,16 @@ def half_precision(model: Path) -> bytes:
     """
     try:
         import onnx
+        from google.protobuf.message import DecodeError
         from onnxruntime.transformers.float16 import convert_float_to_float16
         from onnxruntime.transformers.onnx_model import OnnxModel
     except ImportError as error:
         raise EngineError(f"building a plan needs the package {error.name}") from error
-    half = OnnxModel(convert_float_to_float16(onnx.load(model), keep_io_types=True))
+    try:
+        graph = onnx.load(model)
+    except (OSError, DecodeError) as error:
+        raise EngineError(f"{model} is not a whole ONNX file") from error
+    half = OnnxModel(convert_float_to_float16(graph, keep_io_types=True))
     half.topological_sort()
     return bytes(half.model.SerializeToString())
 

@@ -79,7 +79,11 @@ def transducer(unit: str | None) -> Transducer:
 
 
 def check_gauge_name(name: str, unit: str | None) -> None:
-    if not re.fullmatch(rf"[ -}}]{{1,{MAX_NAME}}}", name) or re.search(r"[$*,!\\^]", name):
+    if (
+        not re.fullmatch(rf"[ -}}]{{1,{MAX_NAME}}}", name)
+        or name.isspace()
+        or re.search(r"[$*,!\\^]", name)
+    ):
         raise ConfigError(
             f"The gauge name {name!r} cannot go in an NMEA sentence. "
             f"Use up to {MAX_NAME} ASCII characters, without $ * , ! \\ ^ ~."

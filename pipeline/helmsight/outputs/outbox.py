@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from helmsight.core.results import GaugeReading, Result
+from helmsight.core.results import GaugeReading, Result, SeaLine
 from helmsight.outputs.nmea import sentence
 
 ATTITUDE_MAX_AGE_S = 0.5
@@ -11,6 +11,8 @@ GAUGE_MAX_AGE_S = 2.0
 
 _BITS_PER_BYTE = 10  # 8N1
 _LINE_USE = 0.97  # The rest lets a UART whose clock is slow keep up.
+_LEAD_S = 0.3
+_CLEARLY_SURER = 0.7
 _ATTITUDE_BYTES = 42
 _LEAST_GAUGE_SHARE = 0.2  # So that attitude cannot starve the gauges at a low baud rate.
 
@@ -19,13 +21,21 @@ _LEAST_GAUGE_SHARE = 0.2  # So that attitude cannot starve the gauges at a low b
 class _Waiting:
     text: bytes
     expires_s: float
-    doubt: float
+
+
+@dataclass(frozen=True)
+class _Leader:
+    """The camera whose attitude is sent. Taking turns would show mount errors as jitter."""
+
+    source: str | None
+    sd_deg: float
+    until_s: float
 
 
 class Outbox:
-    """Holds the newest sentence of each source and releases them at the line's pace.
+    """Holds the newest attitude and gauge values, and releases them at the line's pace.
 
-    Each is sent at most once. `dropped` counts those that were replaced or grew stale.
+    Each sentence is sent at most once.
     """
 
     def __init__(self, baud: int, attitude_hz: float) -> None:
@@ -33,49 +43,58 @@ class Outbox:
         self._period_s = 1 / attitude_hz
         spare = 1 - attitude_hz * _ATTITUDE_BYTES * self._byte_s
         self._gauge_share = max(spare, _LEAST_GAUGE_SHARE)
-        self._attitudes: dict[str | None, _Waiting] = {}
+        self._attitude: dict[str | None, _Waiting] = {}  # Of one entry at most.
         self._gauges: dict[str | None, _Waiting] = {}
+        self._leader: _Leader | None = None
         self._line_free_s = self._attitude_due_s = self._gauge_due_s = -math.inf
         self._attitude_went_last = False
-        self.dropped = 0
+        self.superseded = self.expired = 0
 
     def put(self, result: Result, captured_s: float) -> None:
         """A result without a value withdraws the one before it."""
+        text = sentence(result)
         if isinstance(result, GaugeReading):
             slots, key, life_s = self._gauges, result.name, GAUGE_MAX_AGE_S
+        elif isinstance(result, SeaLine) and self._leads(result, bool(text), captured_s):
+            slots, key, life_s = self._attitude, None, ATTITUDE_MAX_AGE_S
         else:
-            slots, key, life_s = self._attitudes, result.source, ATTITUDE_MAX_AGE_S
-        self.dropped += key in slots
-        if text := sentence(result):
+            return
+        self.superseded += key in slots
+        if text:
             # Replacing keeps a gauge's place in the queue.
-            slots[key] = _Waiting(text, captured_s + life_s, getattr(result, "roll_sd_deg", 0) or 0)
+            slots[key] = _Waiting(text, captured_s + life_s)
         else:
             slots.pop(key, None)
 
+    def _leads(self, line: SeaLine, has_value: bool, captured_s: float) -> bool:
+        leader, sd_deg = self._leader, max(line.roll_sd_deg or 0, line.pitch_sd_deg or 0)
+        if leader and leader.source != line.source:
+            surer = has_value and sd_deg < _CLEARLY_SURER * leader.sd_deg
+            if captured_s < leader.until_s and not surer:
+                return False
+        self._leader = _Leader(line.source, sd_deg, captured_s + _LEAD_S) if has_value else None
+        return True
+
     def due_s(self) -> float | None:
         """When `take` may next have something; None while nothing waits."""
-        times = [self._attitude_due_s] * bool(self._attitudes) + [self._gauge_due_s] * bool(
-            self._gauges
-        )
+        queues = ((self._attitude, self._attitude_due_s), (self._gauges, self._gauge_due_s))
+        times = [due_s for slots, due_s in queues if slots]
         return max(min(times), self._line_free_s) if times else None
 
     def take(self, now_s: float) -> bytes | None:
-        for slots in (self._attitudes, self._gauges):
+        for slots in (self._attitude, self._gauges):
             for key in [key for key, waiting in slots.items() if waiting.expires_s < now_s]:
                 del slots[key]
-                self.dropped += 1
+                self.expired += 1
         if now_s < self._line_free_s:
             return None
-        attitude = bool(self._attitudes) and now_s >= self._attitude_due_s
+        attitude = bool(self._attitude) and now_s >= self._attitude_due_s
         gauge = bool(self._gauges) and now_s >= self._gauge_due_s
         if attitude and not (gauge and self._attitude_went_last):
-            text = min(self._attitudes.values(), key=lambda waiting: waiting.doubt).text
-            self.dropped += len(self._attitudes) - 1
-            self._attitudes.clear()
+            text = self._attitude.pop(None).text
             # A little slack keeps the rate when frames arrive unevenly.
-            self._attitude_due_s = (
-                max(self._attitude_due_s, now_s - self._period_s / 4) + self._period_s
-            )
+            slot_s = max(self._attitude_due_s, now_s - self._period_s / 4)
+            self._attitude_due_s = slot_s + self._period_s
             self._attitude_went_last = True
         elif gauge:
             text = self._gauges.pop(next(iter(self._gauges))).text

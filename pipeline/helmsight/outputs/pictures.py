@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 import cv2
 
@@ -31,18 +32,24 @@ class VideoFileWriter:
             )
         self._path, self._fps = path, round(min(max(fps, 1), 120), 2)
         self._writer: cv2.VideoWriter | None = None
-        self._size = (0, 0)
+        self._name: Any = os.fsencode(path.absolute())  # OpenCV crashes on text that is not UTF-8.
+        self._size, self._count = (0, 0), 0
 
     def write(self, image: Image) -> None:
         if self._writer is None:
             # The codec needs even sizes.
             self._size = (max(image.shape[1] // 2 * 2, 16), max(image.shape[0] // 2 * 2, 16))
             codec = cv2.VideoWriter.fourcc(*"mp4v")
-            self._writer = cv2.VideoWriter(str(self._path.absolute()), codec, self._fps, self._size)
+            self._writer = cv2.VideoWriter(self._name, codec, self._fps, self._size)
         if not self._writer.isOpened():
             raise OutputError(f"Cannot write {self._path}. Choose another place.")
         self._writer.write(cv2.resize(image, self._size))
+        self._count += 1
 
     def close(self) -> None:
-        if self._writer is not None:
-            self._writer.release()
+        if self._writer is None or not self._writer.isOpened():
+            return
+        self._writer.release()
+        # The writer does not report a full disk.
+        if cv2.VideoCapture(self._name).get(cv2.CAP_PROP_FRAME_COUNT) < self._count - 1:
+            raise OutputError(f"{self._path} could not be written whole. Check the disk's space.")

@@ -25,7 +25,9 @@ class SerialPort:
     def open(self) -> serial.Serial:
         if self._port is None:
             try:
-                self._port = serial.Serial(self.path, self.baud, write_timeout=_WRITE_TIMEOUT_S)
+                self._port = serial.Serial(
+                    self.path, self.baud, write_timeout=_WRITE_TIMEOUT_S, exclusive=True
+                )
             except (OSError, ValueError, termios.error) as error:
                 fallback = (str(error), "Give a serial device and a baud rate that it supports.")
                 cause, remedy = _REMEDIES.get(getattr(error, "errno", 0), fallback)

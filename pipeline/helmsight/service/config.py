@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, ValidationInfo, field_validator
+from pydantic import Field, PositiveFloat, ValidationInfo, field_validator
 
 from helmsight.calibration.camera import Camera
 from helmsight.calibration.dial import DialSetup
@@ -15,6 +15,7 @@ from helmsight.core.errors import ConfigError
 from helmsight.core.results import Box
 from helmsight.core.settings import Settings, load_toml, suggest
 from helmsight.outputs.nmea import check_gauge_name
+from helmsight.outputs.outbox import ATTITUDE_MAX_AGE_S
 from helmsight.sources.addresses import launch_line
 
 
@@ -26,7 +27,7 @@ class CameraConfig(Settings):
     mount: Mount | None = None
     height_m: float | None = None
     min_shore_distance_m: float | None = None
-    latency_ms: NonNegativeFloat = 0
+    latency_ms: Annotated[float, Field(ge=0, le=2000)] = 0
     gauge_hz: PositiveFloat = 5
 
     @field_validator("calibration")
@@ -86,12 +87,19 @@ def load_config(path: Path) -> Config:
         with _blaming(f"{path}: cameras.{name}"):
             launch_line(camera.source)
             camera.camera()
+            if "sealine" in camera.tasks and camera.latency_ms >= 1000 * ATTITUDE_MAX_AGE_S:
+                raise ConfigError(
+                    f"With latency_ms = {camera.latency_ms:g}, every attitude would be too old "
+                    f"to send. The camera must take under {ATTITUDE_MAX_AGE_S:g} s."
+                )
             if "gauge" in camera.tasks and not config.dials(name):
                 raise ConfigError("No gauge is on this camera. Add a [gauges.NAME] table.")
     with _blaming(str(path)):
         if config.outputs:
             config.check_nmea_names()
-        if len({output.port for output in config.outputs.values()}) < len(config.outputs):
+        if len({Path(output.port).resolve() for output in config.outputs.values()}) < len(
+            config.outputs
+        ):
             raise ConfigError("Two outputs share a port. Give each its own.")
     return config
 

@@ -38,9 +38,10 @@ def sealine_job(name: str, camera: Camera, engines: EngineSet) -> Job:
 
     def measure(frame: Frame) -> list[Result]:
         try:
-            return [tracker.update(estimator.estimate(frame.image), frame.clock_s)]
+            line = estimator.estimate(frame.image, frame.pixel_aspect)
         except InputError as error:
             return [SeaLine(status=WRONG_CALIBRATION, message=str(error))]
+        return [tracker.update(line, frame.clock_s)]
 
     return Job(name, "sealine", measure)
 

@@ -1,6 +1,7 @@
-"""Logging what results have to tell the operator."""
+"""Telling the operator things without flooding the log."""
 
 import logging
+import math
 from collections.abc import Sequence
 
 from helmsight.core.frames import Frame
@@ -8,23 +9,32 @@ from helmsight.core.results import GaugeReading, Result
 
 log = logging.getLogger(__name__)
 
-_REPEAT_S = 600
+
+class Repeats:
+    """Says whether a message is new, or was last told more than `period_s` ago."""
+
+    def __init__(self, period_s: float = 600) -> None:
+        self._period_s = period_s
+        self._told_s: dict[str, float] = {}
+
+    def is_news(self, message: str, now_s: float) -> bool:
+        if now_s - self._told_s.get(message, -math.inf) <= self._period_s:
+            return False
+        self._told_s[message] = now_s
+        return True
 
 
 class Notices:
-    """A sink that logs each message once, and again every ten minutes while it applies."""
+    """A sink that logs the messages of results."""
 
     def __init__(self) -> None:
-        self._logged_s: dict[tuple[str, str], float] = {}
+        self._repeats = Repeats()
 
     def __call__(self, frame: Frame, results: Sequence[Result]) -> None:
         for result in results:
-            if result.message is None:
-                continue
             subject = f"Camera {frame.camera!r}"
             if isinstance(result, GaugeReading):
                 subject = f"Gauge {result.name!r}"
-            last_s = self._logged_s.get((subject, result.message))
-            if last_s is None or frame.clock_s - last_s > _REPEAT_S:
-                self._logged_s[subject, result.message] = frame.clock_s
-                log.warning("%s: %s", subject, result.message)
+            notice = f"{subject}: {result.message}"
+            if result.message and self._repeats.is_news(notice, frame.clock_s):
+                log.warning("%s", notice)

@@ -1,5 +1,6 @@
 """Printing the live service's records."""
 
+import logging
 import queue
 import sys
 import threading
@@ -9,6 +10,8 @@ from contextlib import suppress
 from helmsight.core.frames import Frame
 from helmsight.core.results import Result
 from helmsight.outputs.records import json_line
+
+log = logging.getLogger(__name__)
 
 _BACKLOG = 256
 
@@ -29,6 +32,8 @@ class Printer:
         with suppress(queue.Full):
             self._lines.put_nowait(None)
         self._thread.join(timeout=0.2)
+        if self.dropped:
+            log.warning("%d JSON lines were dropped, because their reader was slow.", self.dropped)
 
     def __call__(self, _: Frame, results: Sequence[Result]) -> None:
         for result in results:

@@ -11,6 +11,7 @@ from helmsight.core.results import Result
 from helmsight.outputs.outbox import Outbox
 from helmsight.outputs.serial_port import SerialPort
 from helmsight.service.config import OutputConfig
+from helmsight.service.notices import Repeats
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +28,8 @@ class Wire:
         self.sent = self.failed = 0
         self._changed = threading.Condition()
         self._closing = threading.Event()
+        self._expired = 0
+        self._repeats = Repeats()
         self._fault: str | None = None
         self._thread = threading.Thread(target=self._serve, name="wire", daemon=True)
 
@@ -52,6 +55,12 @@ class Wire:
             for result in results:
                 self.outbox.put(result, captured_s)
             self._changed.notify()
+            expiring, self._expired = self.outbox.expired > self._expired, self.outbox.expired
+        if expiring and not self._fault and self._repeats.is_news("expiring", monotonic_s()):
+            log.warning(
+                "Values were too old to send on %s. Check latency_ms, and this machine's load.",
+                self.port.path,
+            )
 
     def _next(self) -> bytes | None:
         """Wait for a sentence that is due; None once closing and empty."""

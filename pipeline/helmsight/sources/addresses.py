@@ -8,7 +8,8 @@ from helmsight.core.errors import ConfigError
 
 
 def source_file(source: str) -> Path | None:
-    return Path(unquote(source.removeprefix("file://"))) if source.startswith("file://") else None
+    match = re.fullmatch(r"file://(?:localhost(?=/))?(.*)", source)
+    return Path(unquote(match[1])) if match else None
 
 
 def launch_line(source: str) -> str:

@@ -81,7 +81,9 @@ class GstCamera:
         self._frames_this_lap += 1
         age_s = self._age_s(sample) + self._latency_s
         time_s, clock_s = unix_s() - age_s, monotonic_s() - age_s
-        return Frame(self._name, self._pixels(sample), time_s, clock_s)
+        info = self._video.VideoInfo.new_from_caps(sample.get_caps())
+        image = self._pixels(sample.get_buffer(), info)
+        return Frame(self._name, image, time_s, clock_s, info.par_n / info.par_d)
 
     def _drain_bus(self) -> None:
         while message := self._pipeline.get_bus().pop():
@@ -106,9 +108,7 @@ class GstCamera:
             max(clock.get_time() - self._pipeline.get_base_time() - due, 0) / self._gst.SECOND
         )
 
-    def _pixels(self, sample: Any) -> Image:
-        buffer = sample.get_buffer()
-        info = self._video.VideoInfo.new_from_caps(sample.get_caps())
+    def _pixels(self, buffer: Any, info: Any) -> Image:
         layout = self._video.buffer_get_video_meta(buffer) or info
         mapped, memory = buffer.map(self._gst.MapFlags.READ)
         if not mapped:

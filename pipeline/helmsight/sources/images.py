@@ -7,22 +7,36 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import ExifTags, UnidentifiedImageError
 from PIL import Image as Pillow
-from PIL import ImageOps, UnidentifiedImageError
 
 from helmsight.core.arrays import Image
 from helmsight.core.errors import InputError
-from helmsight.core.frames import as_bgr
+from helmsight.core.frames import MAX_SIDE_PX, as_bgr
 
 MAX_PIXELS = 64_000_000
 
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM")
 _SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"}
-_TOO_LARGE = f"is over the limit of {MAX_PIXELS // 10**6} megapixels. Shrink it first."
+_TOO_LARGE = (
+    f"is over the limit of {MAX_PIXELS // 10**6} megapixels, or {MAX_SIDE_PX} px a side. "
+    "Shrink it first."
+)
+
+# By EXIF orientation. Pillow's own helper also rewrites the tags, and fails on mistyped ones.
+_UPRIGHT: dict[object, Pillow.Transpose] = {
+    2: Pillow.Transpose.FLIP_LEFT_RIGHT,
+    3: Pillow.Transpose.ROTATE_180,
+    4: Pillow.Transpose.FLIP_TOP_BOTTOM,
+    5: Pillow.Transpose.TRANSPOSE,
+    6: Pillow.Transpose.ROTATE_270,
+    7: Pillow.Transpose.TRANSVERSE,
+    8: Pillow.Transpose.ROTATE_90,
+}
 
 
 def check_size(path: Path, width: int, height: int) -> None:
-    if width * height > MAX_PIXELS:
+    if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE_PX:
         raise InputError(f"{path} ({width}x{height}) {_TOO_LARGE}")
 
 
@@ -33,15 +47,11 @@ def read_image(path: Path) -> Image:
             warnings.simplefilter("ignore")
             with Pillow.open(path, formats=_FORMATS) as picture:
                 check_size(path, *picture.size)
-                ImageOps.exif_transpose(picture, in_place=True)
-                if picture.mode.startswith("I"):
-                    return as_bgr(np.asarray(picture).clip(0, 65535).astype(np.uint16))
                 if picture.mode == "F":
-                    raise InputError(
-                        f"{path} has floating-point pixels. Save it with 8 or 16 bits."
-                    )
-                colour = picture if picture.mode == "RGB" else picture.convert("RGB")
-                return cv2.cvtColor(np.asarray(colour), cv2.COLOR_RGB2BGR)
+                    raise InputError(f"{path} has floating-point pixels. Save it as 8 or 16 bits.")
+                picture.load()
+                turn = _UPRIGHT.get(picture.getexif().get(ExifTags.Base.Orientation))
+                return _pixels(picture if turn is None else picture.transpose(turn))
     except Pillow.DecompressionBombError as error:
         raise InputError(f"{path} {_TOO_LARGE}") from error
     except UnidentifiedImageError as error:
@@ -52,6 +62,17 @@ def read_image(path: Path) -> Image:
     except (OSError, SyntaxError, ValueError) as error:
         check_file(path)
         raise InputError(f"{path} is cut off or damaged ({error}). Copy it again.") from error
+
+
+def _pixels(picture: Pillow.Image) -> Image:
+    if picture.mode.startswith("I"):
+        return as_bgr(np.asarray(picture).clip(0, 65535).astype(np.uint16))
+    colour = picture if picture.mode == "RGB" else picture.convert("RGB")
+    return cv2.cvtColor(np.asarray(colour), cv2.COLOR_RGB2BGR)
+
+
+def is_image_name(path: Path) -> bool:
+    return path.suffix.lower() in _SUFFIXES
 
 
 def check_file(path: Path) -> None:
@@ -70,7 +91,7 @@ def list_images(folder: Path) -> list[Path]:
         entries: Iterable[Path] = list(folder.iterdir())
     except OSError as error:
         raise InputError(f"Cannot read {folder}: {error.strerror}. Check the path.") from error
-    paths = [p for p in entries if p.suffix.lower() in _SUFFIXES and not p.name.startswith(".")]
+    paths = [p for p in entries if is_image_name(p) and not p.name.startswith(".")]
     if not paths:
         raise InputError(f"{folder} holds no images. Give a folder of JPEG or PNG files.")
     return sorted(paths, key=lambda p: re.sub(r"\d+", lambda m: m[0].zfill(24), p.name))

@@ -11,7 +11,7 @@ import cv2
 
 from helmsight.core.errors import InputError
 from helmsight.core.frames import Frame
-from helmsight.sources.images import check_file, check_size, list_images, read_image
+from helmsight.sources.images import check_file, check_size, is_image_name, list_images, read_image
 
 log = logging.getLogger(__name__)
 
@@ -27,12 +27,14 @@ class Recording(Protocol):
 
 def open_recording(path: Path, fps: float | None = None) -> Recording:
     """`fps` spaces the pictures of a folder."""
-    return ImageFolder(path, fps) if path.is_dir() else VideoFile(path)
+    return ImageFolder(path, fps) if os.path.isdir(path) else VideoFile(path)
 
 
 class VideoFile:
     def __init__(self, path: Path) -> None:
         check_file(path)
+        if is_image_name(path):
+            raise InputError(f"{path} is one photo. Use `sealine` or `gauge`, or give its folder.")
         self.files = [path]
         # FFmpeg and OpenCV would print lines of their own about a bad file.
         os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
@@ -40,9 +42,8 @@ class VideoFile:
         self._capture = cv2.VideoCapture(os.fsencode(path.absolute()), cv2.CAP_FFMPEG)  # type: ignore[call-overload]
         get = self._capture.get
         # FFmpeg offers to play any text file as ANSI art.
-        if not self._capture.isOpened() or get(cv2.CAP_PROP_FOURCC) == cv2.VideoWriter.fourcc(
-            *"ansi"
-        ):
+        is_text = get(cv2.CAP_PROP_FOURCC) == cv2.VideoWriter.fourcc(*"ansi")
+        if not self._capture.isOpened() or is_text:
             raise InputError(
                 f"{path} is not a video, or is cut off before its index. "
                 "Give a complete MP4, MOV, AVI or MKV file, or a folder of images."
@@ -50,6 +51,10 @@ class VideoFile:
         check_size(path, int(get(cv2.CAP_PROP_FRAME_WIDTH)), int(get(cv2.CAP_PROP_FRAME_HEIGHT)))
         self.frame_count: int | None = max(int(get(cv2.CAP_PROP_FRAME_COUNT)), 0) or None
         self.fps: float = get(cv2.CAP_PROP_FPS) or 25.0
+        wide, high = get(cv2.CAP_PROP_SAR_NUM), get(cv2.CAP_PROP_SAR_DEN)
+        if get(cv2.CAP_PROP_ORIENTATION_META) % 180:
+            wide, high = high, wide
+        self._pixel_aspect = wide / high if min(wide, high) > 0 else 1.0
 
     def frames(self, camera: str) -> Iterator[Frame | InputError]:
         count, time_s = 0, 0.0
@@ -59,7 +64,7 @@ class VideoFile:
                 # Raw streams, and the last frames of some AVI files, have no timestamp.
                 time_s = stamp_s if stamp_s > 0 or count == 0 else time_s + 1 / self.fps
                 count += 1
-                yield Frame(camera, image, time_s, time_s)
+                yield Frame(camera, image, time_s, time_s, self._pixel_aspect)
         finally:
             self._capture.release()
         # The count is an estimate in some containers, so the duration must fall short too.

@@ -1,6 +1,7 @@
 """Measuring many photos, where one bad file does not stop the rest."""
 
 import logging
+import os
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -26,7 +27,7 @@ class PhotoBatch:
         self._paths: list[Path] = []
         for path in inputs:
             try:
-                self._paths += list_images(path) if path.is_dir() else [path]
+                self._paths += list_images(path) if os.path.isdir(path) else [path]
             except InputError as error:
                 self._fail(str(error))
         self._copies: dict[Path, Path] = {}

@@ -42,7 +42,7 @@ class ReplayRequest:
 
 
 def replay_recording(request: ReplayRequest, options: EngineOptions) -> bool:
-    """Returns whether all of the recording could be used."""
+    """Returns whether all of the recording could be used, and all its sentences sent."""
     with ExitStack() as stack:
         recording = open_recording(request.recording, request.fps)
         video = wire = None
@@ -71,7 +71,8 @@ def replay_recording(request: ReplayRequest, options: EngineOptions) -> bool:
                 video.write(annotated(frame.image, results, summary))
             progress.update()
 
-        return replay(recording.frames(jobs[0].camera), jobs, show, wire)
+        complete = replay(recording.frames(jobs[0].camera), jobs, show, wire)
+    return complete and not (wire and wire.failed)
 
 
 def _jobs(request: ReplayRequest, engines: EngineSet) -> list[Job]:

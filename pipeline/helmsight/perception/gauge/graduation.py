@@ -74,7 +74,7 @@ def _direction(marks: Sequence[Mark], sweep: float, low: float, high: float) -> 
         for share, worth in meanings(mark.text, low, high):
             place = mark.position / sweep
             for_, against = abs(share - place) < 0.06, abs(1 - share - place) < 0.06
-            votes += mark.confidence * worth * (for_ - against)
+            votes += mark.confidence * worth * (int(for_) - int(against))
     # Anticlockwise dials are rare, and a last numeral that lost its first digit reads as 0.
     return votes > 0 if votes > 0.6 or votes < -1.3 else None
 

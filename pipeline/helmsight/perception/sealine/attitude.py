@@ -43,8 +43,9 @@ class AttitudeSolver:
         self._camera = camera
         self._body_from_camera = camera.mount.body_from_camera()
 
-    def lens(self, size: tuple[int, int]) -> Lens:
-        return self._camera.lens(size) or Lens.straight(size, _GUESSED_HFOV_DEG)
+    def lens(self, size: tuple[int, int], pixel_aspect: float) -> Lens:
+        known = self._camera.lens(size, pixel_aspect)
+        return known or Lens.straight(size, _GUESSED_HFOV_DEG, pixel_aspect)
 
     def solve(
         self, lens: Lens, pixels: Array, weights: Array, floor_px: float, *, shore: bool

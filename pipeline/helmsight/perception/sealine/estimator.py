@@ -49,10 +49,10 @@ class SeaLineEstimator:
         self._engine, self._camera = engine, camera
         self._solver = AttitudeSolver(camera)
 
-    def estimate(self, image: Image) -> SeaLine:
+    def estimate(self, image: Image, pixel_aspect: float = 1.0) -> SeaLine:
         """Raises InputError if the calibration is for another aspect ratio."""
         height, width = image.shape[:2]
-        lens = self._solver.lens((width, height))
+        lens = self._solver.lens((width, height), pixel_aspect)
         if min(height, width) < _SMALLEST_PX:
             return SeaLine(status="too_small")
         thumbnail = shrink(image, self._engine.input_shape[2], self._engine.input_shape[1])
@@ -82,11 +82,8 @@ class SeaLineEstimator:
         if attitude is None:
             return SeaLine(status="ambiguous")
         curve = _in_pixels(line.curve, width, height)
-        bend_px, scatter_px = (
-            attitude.bend_rad * lens.focal[0],
-            attitude.scatter_rad * lens.focal[0],
-        )
-        if not shore and bend_px > max(_VISIBLE_BEND * width, 2 * scatter_px, 2 * floor_px):
+        visible_rad = max(_VISIBLE_BEND * width, 2 * floor_px) / lens.focal[0]
+        if not shore and attitude.bend_rad > max(visible_rad, 2 * attitude.scatter_rad):
             return SeaLine(kind="horizon", curve=curve, message=_CALIBRATE)
 
         has_focal = self._camera.calibration is not None or self._camera.hfov_deg is not None

@@ -24,7 +24,8 @@ def fit_quadratic(basis: Array, y: Array, weights: Array, stiffness: float = 0.0
     normal = weighted @ basis
     normal[1, 1] += 1e-9
     normal[2, 2] += stiffness + 1e-9
-    return cv2.solve(normal, weighted @ y[:, None], flags=cv2.DECOMP_LU)[1].ravel()
+    solution: Array = cv2.solve(normal, weighted @ y[:, None], flags=cv2.DECOMP_LU)[1]
+    return solution[:, 0]
 
 
 def tukey(residuals: Array, limit: float) -> Array:

@@ -64,13 +64,22 @@ class AttitudeTracker:
     def __init__(self) -> None:
         self._track: _Track | None = None
         self._rejected: _Track | None = None
+        self._barred_shore = False
+
+    def _is_recent(self, time_s: float) -> bool:
+        return self._track is not None and 0 < time_s - self._track.time_s <= MAX_GAP_S
 
     def update(self, line: SeaLine, time_s: float) -> SeaLine:
         if line.roll_deg is None:
             return line
         angles = [line.roll_deg] if line.pitch_deg is None else [line.roll_deg, line.pitch_deg]
+        after_shore = self._barred_shore and self._is_recent(time_s)
+        self._barred_shore = line.kind == "shore" and not line.trusted
+        if after_shore:
+            # One horizon among shores is more likely a shore taken for one.
+            line = replace(line, trusted=False)
         fresh = _Track(time_s, [_Axis(angle) for angle in angles])
-        if self._track is None or not 0 < time_s - self._track.time_s <= MAX_GAP_S:
+        if self._track is None or not self._is_recent(time_s):
             self._track, self._rejected = fresh, None
             return line
         track = self._track.continued(angles, time_s)

@@ -131,7 +131,7 @@ def reframe(photo: Photo, framing: Framing, shape: tuple[int, int], rng: Generat
     dy = (down - np.float32(height) - np.float32(4 * framing.bend) * across**2) * np.float32(span_y)
     cos, sin = np.float32(np.cos(framing.roll_rad)), np.float32(np.sin(framing.roll_rad))
     x: Array = np.float32(middle) + cos * dx - sin * dy
-    y = np.float32(level) + sin * dx + cos * dy
+    y: Array = np.float32(level) + sin * dx + cos * dy
 
     trend = photo.trend.astype(np.float32)
     depth = y - polynomial.polyval(x, trend)
