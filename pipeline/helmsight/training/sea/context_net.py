@@ -94,18 +94,19 @@ class ContextTask(Task):
         target = (-0.5 * (offset / 0.7) ** 2).softmax(1)
         seen = -(target * present).sum(1)
         # Any other column may be empty or hold the line where its labels allow, but nowhere else.
-        unsure = state == Column.UNSURE.value
-        barred = torch.where(unsure[:, None], offset.abs() > 4, batch["possible"] == 0)
+        unsure, rough = state == Column.UNSURE.value, state == Column.ROUGH.value
+        barred = torch.where((unsure | rough)[:, None], offset.abs() > 4, batch["possible"] == 0)
         allowed = (present - 30.0 * barred).logsumexp(1)
         line = (
             seen * (state == Column.SEEN.value)
+            - allowed * rough
             - absent * (state == Column.ABSENT.value)
             - torch.logaddexp(absent, allowed) * (unsure | (state == Column.UNLABELLED.value))
         )
 
         open_sea = functional.interpolate(regions[:, 3:], rows.shape[1:], mode="bilinear")[:, 0]
         on_line = (open_sea * (-0.5 * (offset / 2) ** 2).softmax(1)).sum(1)
-        known = (batch["open_sea"] >= 0) & (state == Column.SEEN.value)
+        known = (batch["open_sea"] >= 0) & (rough | (state == Column.SEEN.value))
         kind = functional.binary_cross_entropy_with_logits(
             on_line, batch["open_sea"].clamp(0.01, 0.99), reduction="none"
         )

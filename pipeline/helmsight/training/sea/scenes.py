@@ -44,7 +44,7 @@ class SceneMaker:
         weights = np.array([sizes[label.source] ** -0.5 for label in labels]) * _novelty(
             self.photos
         )
-        weights *= np.where(self.lined, 1, 0.55)
+        weights *= [1 if photo.has_line() else 0.55 for photo in self.photos]
         self._any = np.cumsum(weights / weights.sum())
         self._lined = np.cumsum(weights * self.lined / (weights * self.lined).sum())
         land = [photo.view for photo in self.photos if _is_land(photo)]
@@ -70,11 +70,13 @@ class SceneMaker:
         else:
             photo = self._pick(rng)
             framing = Framing.random(rng)
-            if len(photo.label.points) < 3:
+            if not photo.has_line():
                 framing = replace(framing, line_height=None, bend=0.0)
             view = reframe(photo, framing, self.shape, rng)
         if (view.state == Column.SEEN).any():
             self._add_hazards(view, rng)
+        elif (view.state == Column.ROUGH).any():
+            self._add_surroundings(view, rng)
         elif rng.random() < 0.1:
             hazards.add_night(view, rng)
         if rng.random() < 0.05:
@@ -132,6 +134,10 @@ class SceneMaker:
             hazards.add_calm(view, rng)
         if rng.random() < 0.22:
             hazards.add_ship(view, rng, self._texture(rng))
+        self._add_surroundings(view, rng)
+
+    def _add_surroundings(self, view: View, rng: Generator) -> None:
+        """The hazards that need no exact line."""
         if rng.random() < 0.18:
             hazards.add_structure(view, rng, self._texture(rng))
         weather = rng.random()

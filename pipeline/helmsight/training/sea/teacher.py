@@ -1,4 +1,4 @@
-"""Coarse land, water and sky masks for the photos that have none.
+"""Coarse land, water and sky masks, and rough lines, for the photos that have none.
 
 A small classifier on a large frozen network's features learns the labelled masks, and its
 confident answers fill in the rest. They are model-labelled and serve only for training.
@@ -10,17 +10,21 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 import torch
+from numpy.polynomial import polynomial
 from torch import Tensor, nn
 from tqdm import tqdm
 
 from helmsight.core.arrays import Array
 from helmsight.core.paths import cache_folder
+from helmsight.perception.sealine.fitting import parabolas, powers
 from helmsight.training.dinov2 import Dinov2
 from helmsight.training.sea.regions import LAND, NOT_WATER, UNKNOWN, WATER, region_loss
-from helmsight.training.sea.view import Photo
+from helmsight.training.sea.view import Column, Photo
 
 _CONFIDENT = 0.85
 _STEPS = 1500
+_LINE_SHARE = 0.55
+_SHORE_PX = 8
 
 
 def fill_regions(photos: Sequence[Photo], repository: str) -> None:
@@ -31,10 +35,34 @@ def fill_regions(photos: Sequence[Photo], repository: str) -> None:
         guess = np.where(odds.max(2) > _CONFIDENT, odds.argmax(2), guess)
         dry = (view.regions == NOT_WATER) & (guess != WATER) & (guess != UNKNOWN)
         view.regions[:] = np.where((view.regions == UNKNOWN) | dry, guess, view.regions)
-        if photo.label.kind == "mixed":
+        if photo.label.kind == "mask_only" and photo.label.mask is None:
+            _add_rough_line(photo, odds[..., WATER])
+        if photo.label.kind in ("mixed", "mask_only") and photo.has_line():
             depth = view.depth()
-            ashore = ((view.regions == LAND) & (depth < 0) & (depth > -6)).sum(0) > 2
+            ashore = ((view.regions == LAND) & (depth < 0) & (depth > -_SHORE_PX)).sum(0) > 2
             view.open_sea[ashore & (view.open_sea < 0)] = 0
+
+
+def _add_rough_line(photo: Photo, water: Array) -> None:
+    """The top of the water, where most of it follows one gentle curve."""
+    height, width = water.shape
+    top = (water > 0.5).argmax(0) - 0.5
+    columns = np.flatnonzero((top > 0.04 * height) & ((water > 0.95).mean(0) > 0.06))
+    if len(columns) < _LINE_SHARE * width:
+        return
+    basis = powers(columns / (width / 2) - 1)
+    curves = parabolas(basis, top[columns, None])
+    curves = curves[np.abs(curves[:, 2]) < 0.06 * height]
+    below = (curves @ basis.T - top[columns]) / height
+    # A curve with water well above it is the waterline of a near hull.
+    near = np.abs(below[(below > 0.03).mean(1) < 0.04]) < 0.015
+    if near.sum(1).max(initial=0) < _LINE_SHARE * width:
+        return
+    columns = columns[near[near.sum(1).argmax()]]
+    photo.trend = polynomial.polyfit(columns, top[columns], 1 + (np.ptp(columns) > 0.8 * width))
+    photo.view.row = polynomial.polyval(np.arange(width), photo.trend)
+    photo.view.state[:] = Column.UNSURE
+    photo.view.state[columns] = Column.ROUGH
 
 
 def _cached_odds(photos: Sequence[Photo], repository: str) -> list[Array]:

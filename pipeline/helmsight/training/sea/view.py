@@ -17,7 +17,10 @@ class Column(IntEnum):
     SEEN = 0
     ABSENT = 1
     UNSURE = 2
+    """The line is hidden, or near `row`."""
     UNLABELLED = 3
+    ROUGH = 4
+    """The line is there, near `row`."""
 
 
 @dataclass
@@ -44,12 +47,15 @@ class View:
         return rows[:, None] - self.row.astype(np.float32)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Photo:
     view: View
     trend: Array
     """A smooth curve through the line, as polynomial coefficients in the column."""
     label: SeaLabel
+
+    def has_line(self) -> bool:
+        return len(self.trend) > 1
 
 
 def load_photo(label: SeaLabel, longest_px: int) -> Photo:
@@ -151,7 +157,7 @@ def reframe(photo: Photo, framing: Framing, shape: tuple[int, int], rng: Generat
     wiggle = source.row[origin] - polynomial.polyval(origin, photo.trend)
     row = upper + (wiggle - before) / np.maximum(after - before, 0.05)
     state = source.state[origin]
-    if len(photo.label.points) >= 3:
+    if photo.has_line():
         state[(row < 1.5) | (row > shape[0] - 2.5)] = Column.UNSURE
         state[(row < -2) | (row > shape[0] + 1)] = Column.ABSENT
     return View(image, regions, row, state, source.open_sea[origin])
