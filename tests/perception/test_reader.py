@@ -83,6 +83,12 @@ def test_a_fault_gives_its_reason_and_no_value(reader, status):
     assert (reading.status, reading.value, reading.sd) == (status, None, None)
 
 
+def test_a_cloth_over_the_needle_does_not_make_its_tail_the_needle(reader):
+    image = photograph(DIAL, 12)
+    image[:, :205] = 90
+    assert read(reader, image).value is None
+
+
 def test_the_wrong_range_gives_no_value(reader):
     assert read(reader, photograph(DIAL, 50), 0, 16).status == "range_mismatch"
 

@@ -97,7 +97,7 @@ def train(
             outputs = forward(batch["image"])
         terms = losses(tuple(output.float() for output in outputs), batch)
         optimiser.zero_grad()
-        torch.autograd.backward(list(terms.values()))
+        torch.autograd.backward([term for term in terms.values() if term.requires_grad])
         for group in optimiser.param_groups:
             group["lr"] = recipe.learning_rate * rate_factor(step / recipe.steps)
         if math.isfinite(torch.nn.utils.clip_grad_norm_(network.parameters(), 5.0)):

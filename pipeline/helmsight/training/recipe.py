@@ -1,8 +1,9 @@
 """Training recipes: the TOML files under engines/."""
 
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from helmsight.core.settings import Settings, load_toml
 
@@ -24,6 +25,10 @@ class Recipe(Settings):
     """Folders of more photos, relative to the data folder. Missing ones are passed over."""
     full_resolution: bool = False
     """MacuNet as published: no strided stem, and a decoder back to the input's size."""
+    real_share: Annotated[float, Field(ge=0, le=1)] = 0.1
+    """Of MacuNet's samples; the rest are rendered."""
+    masks_only: bool = False
+    """Train only MacuNet's mask head, from an earlier run's weights."""
     leave_out: list[str] = []
     """Values of `source` in the labels to skip, for measuring how a model generalises."""
 

@@ -15,6 +15,8 @@ from helmsight.perception.gauge.scale import Chain, Mark, match_range, meanings,
 _CONFIRMED = 1.6  # A chain's score is about one for each numeral on it.
 _SEEN_END, _SURE_END = 0.3, 0.45  # Heat.
 
+_SEAM_RAD = 0.04
+
 # Deviations, as shares of the span.
 _TICK_SD = 0.004
 _END_SD = 0.005
@@ -37,6 +39,9 @@ class Graduation:
     unevenness: float
     """The error of interpolating, for each share of the span away from the nearest knot."""
 
+    def ends_rad(self) -> tuple[float, float]:
+        return self.start + self.knots[0].position, self.start + self.knots[-1].position
+
     def share_at(self, angle: float, angle_sd: float = 0.0) -> tuple[float, float]:
         """The share of the range from its minimum, and its deviation. Past an end it runs on."""
         positions, shares, sds = zip(*self.knots, strict=True)
@@ -46,7 +51,10 @@ class Graduation:
         beyond = position - min(max(position, first), last)
         share = float(np.interp(position, positions, shares)) + beyond / sweep
         sag = self.unevenness * min(abs(position - known) for known in positions) / sweep
-        sd = math.hypot(float(np.interp(position, positions, sds)), sag, angle_sd / sweep)
+        below, above = np.interp([position - angle_sd, position + angle_sd], positions, shares)
+        sd = math.hypot(np.interp(position, positions, sds), sag, (above - below) / 2)
+        if sweep > TURN - _SEAM_RAD and abs(position - middle) > math.pi - _SEAM_RAD:
+            sd = 0.5  # Where a full circle closes, its minimum and its maximum look alike.
         return (share if self.clockwise else 1 - share), sd
 
 
@@ -57,6 +65,9 @@ def graduate(marks: Sequence[Mark], ends: Ends, low: float, high: float) -> Grad
     unevenness = 0.12 if ends.sweep < 2 else 0.035
     if best.score >= _CONFIRMED and best.score - other.score > 0.3:
         knots = _with_dissent(_knots(best, ends), best, marks, low, high)
+        positions, shares, _ = np.array(knots).T
+        even = (positions - positions[0]) / np.ptp(positions)
+        unevenness += float(np.abs(shares - even).max())
         return Graduation(ends.start, knots, best.clockwise, best.score, unevenness)
     if _shows_another_range(marks):
         return "range_mismatch"
@@ -110,7 +121,29 @@ def _knots(chain: Chain, ends: Ends) -> list[Knot]:
         ]
     first = _end(knots[:3], Knot(0, 0, _END_SD), ends.first_heat, ends.sweep)
     last = _end(knots[::-1][:3], Knot(ends.sweep, 1, _END_SD), ends.last_heat, ends.sweep)
-    return [first, *(knot for knot in knots if 0 < knot.share < 1), last]
+    return _without_stray([first, *(knot for knot in knots if 0 < knot.share < 1), last])
+
+
+def _without_stray(knots: list[Knot]) -> list[Knot]:
+    """Drop the one knot that spoils an even scale: its numeral was put on a neighbouring tick."""
+    if len(knots) < 5:
+        return knots
+    kinks = _kinks(knots)
+    worst = kinks.index(max(kinks)) + 1
+    others = knots[:worst] + knots[worst + 1 :]
+    return others if max(kinks) > 0.012 and max(_kinks(others)) < 0.4 * max(kinks) else knots
+
+
+def _kinks(knots: list[Knot]) -> list[float]:
+    """How far each inner knot's share lies from the line between its neighbours."""
+    return [
+        abs(
+            a.share
+            + (c.share - a.share) * (b.position - a.position) / (c.position - a.position)
+            - b.share
+        )
+        for a, b, c in zip(knots, knots[1:], knots[2:], strict=False)
+    ]
 
 
 def _with_dissent(
@@ -146,8 +179,10 @@ def _end(nearest: list[Knot], seen: Knot, heat: float, sweep: float) -> Knot:
         # End numerals are often printed beside their tick, not under it.
         gap = abs(near.position - seen.position) / sweep
         inside = (nearest[1].position - seen.position) * (0.5 - seen.share) > 0
-        if heat < _SEEN_END or not inside or gap > (0.075 if near.sd > _TICK_SD else 0.06):
+        if heat < _SEEN_END or not inside or gap > 0.15:
             return near
+        if gap > (0.075 if near.sd > _TICK_SD else 0.06):
+            return near._replace(sd=math.hypot(near.sd, gap / 4 * (near.sd > _TICK_SD)))
         if near.sd > _TICK_SD or _carried(nearest[1:], seen, near):
             return seen._replace(sd=math.hypot(_END_SD, gap / 6))
         return near._replace(sd=math.hypot(near.sd, gap / 4))

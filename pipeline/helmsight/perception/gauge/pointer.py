@@ -10,7 +10,7 @@ from helmsight.perception.gauge.face import Face
 from helmsight.perception.gauge.peaks import peaks
 
 _FAINTEST = 0.25
-_LEAST_MASK = 0.35
+_LEAST_MASK = 0.25
 _RIVAL = 0.6  # A second needle this likely, relative to the first, makes the reading a guess.
 _SAME_RAD = 0.07
 

@@ -10,7 +10,7 @@ from helmsight.core.arrays import Array, Image
 from helmsight.core.engine import Engine
 from helmsight.core.results import Box, GaugeReading
 from helmsight.perception.gauge.face import Face, fit_face
-from helmsight.perception.gauge.faults import diagnose
+from helmsight.perception.gauge.faults import diagnose, scale_is_hidden
 from helmsight.perception.gauge.graduation import Graduation, graduate
 from helmsight.perception.gauge.layout import full_circle_ends, place_numerals, seen_ends
 from helmsight.perception.gauge.maps import Heat, stretch_box
@@ -76,6 +76,8 @@ class DialReader:
         if isinstance(graduation, str):
             return graduation if graduation in _MESSAGES else diagnose(crop, graduation)
 
+        if scale_is_hidden(heat[Heat.RIDGE], face, *graduation.ends_rad()):
+            return diagnose(crop, "covered")
         share, sd = graduation.share_at(pointer.angle_rad, pointer.sd_rad)
         if sd > _MOST_SD:
             return diagnose(crop, "unclear_scale")

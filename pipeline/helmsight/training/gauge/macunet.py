@@ -138,7 +138,12 @@ class MacuTask(Task):
         return crops
 
     def network(self) -> Network:
-        return MacuNet(self.size, self.recipe.channels, full_resolution=self.recipe.full_resolution)
+        recipe = self.recipe
+        network = MacuNet(self.size, recipe.channels, full_resolution=recipe.full_resolution)
+        if recipe.masks_only:
+            network.requires_grad_(False).eval()
+            network.masks.requires_grad_(True).train()
+        return network
 
     def _render(self, number: int) -> targets.Example:
         rng = np.random.default_rng([self.recipe.seed, 1, number])
@@ -147,7 +152,7 @@ class MacuTask(Task):
 
     def sample(self, rng: Generator, index: int) -> Sample:
         choice = rng.random()
-        if self.real and choice < 0.1:
+        if self.real and choice < self.recipe.real_share:
             example = targets.real_example(rng, *self.real[rng.integers(len(self.real))])
         elif choice > 0.985:
             example = targets.Example.empty(shots.backdrop(rng, self.size, self.backdrops))

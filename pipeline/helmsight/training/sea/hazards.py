@@ -17,7 +17,9 @@ def _cover(view: View, outline: Array, texture: Image) -> None:
     covered = opacity > 127
     view.regions[covered] = LAND
     depth = view.depth()
-    view.state[(covered & (np.abs(depth) < 3)).any(0) & (view.state != Column.ABSENT)] = Column.UNSURE
+    view.state[(covered & (np.abs(depth) < 3)).any(0) & (view.state != Column.ABSENT)] = (
+        Column.UNSURE
+    )
     hidden = (covered & (np.abs(depth) < 4)).sum(0) >= 7
     view.state[hidden & (view.state != Column.UNLABELLED)] = Column.ABSENT
 
