@@ -62,7 +62,7 @@ def graduate(marks: Sequence[Mark], ends: Ends, low: float, high: float) -> Grad
     """The dial's graduation, or the reason why it cannot be trusted."""
     best, other = match_range(marks, ends.sweep, low, high)
     # Quarter-circle meters are as likely as not to be uneven; round gauges seldom are.
-    unevenness = 0.12 if ends.sweep < 2 else 0.035
+    unevenness = 0.12 if ends.sweep < 2 and len(best.anchors) < 4 else 0.035
     if best.score >= _CONFIRMED and best.score - other.score > 0.3:
         knots = _with_dissent(_knots(best, ends), best, marks, low, high)
         positions, shares, _ = np.array(knots).T
@@ -121,7 +121,17 @@ def _knots(chain: Chain, ends: Ends) -> list[Knot]:
         ]
     first = _end(knots[:3], Knot(0, 0, _END_SD), ends.first_heat, ends.sweep)
     last = _end(knots[::-1][:3], Knot(ends.sweep, 1, _END_SD), ends.last_heat, ends.sweep)
-    return _without_stray([first, *(knot for knot in knots if 0 < knot.share < 1), last])
+    return _evened(_without_stray([first, *(k for k in knots if 0 < k.share < 1), last]))
+
+
+def _evened(knots: list[Knot]) -> list[Knot]:
+    """On a scale with no real kinks, each inner knot gains from its neighbours' places."""
+    if len(knots) < 6 or max(_kinks(knots)[1:]) > 0.025:
+        return knots
+    positions, shares, _ = np.array(knots).T
+    smooth = np.polyval(np.polyfit(shares[1:], positions[1:], 2), shares)
+    pairs = zip(knots[1:-1], smooth[1:].tolist(), strict=False)
+    return [knots[0], *(k._replace(position=(k.position + p) / 2) for k, p in pairs), knots[-1]]
 
 
 def _without_stray(knots: list[Knot]) -> list[Knot]:

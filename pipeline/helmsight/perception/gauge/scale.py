@@ -108,7 +108,8 @@ def meanings(text: str, low: float, high: float) -> Iterator[tuple[float, float]
         readings = {lost: worth, -lost: 0.8 * worth} | readings
     for reading, worth in readings.items():
         share = round((reading - low) / (high - low), 6)
-        if 0 <= share <= 1:
+        # No dial prints a numeral just short of its end, but a stop pin there may read as one.
+        if share in (0, 1) or 0.04 < share < 0.96:
             yield share, worth
 
 

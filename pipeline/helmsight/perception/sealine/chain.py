@@ -15,7 +15,7 @@ import numpy as np
 from helmsight.core.arrays import Array, Image
 from helmsight.perception.sealine.fitting import fit_quadratic, parabolas, powers, tukey
 
-FIT_TOLERANCE = 0.022
+FIT_TOLERANCE = 0.027
 """A candidate this far from the curve, as a share of the height, is not on it."""
 
 _FAINTEST = 0.08

@@ -18,15 +18,18 @@ _SMALLEST_PX = 32
 
 _LEAST_SUPPORT = 0.15
 _LEAST_AGREEMENT = 0.5
+_LEAST_SUM = 0.92  # Of the two: a line with little support needs more agreement.
 _SUPPORT_WITHOUT_EDGE = 0.3
 
 # Below these the net's line is kept. A shore has many edges that are not its waterline.
-_CRISP_HORIZON, _CRISP_SHORE = 0.45, 0.6
+_CRISP_HORIZON, _CRISP_SHORE = 0.35, 0.55
+_FULLY_CRISP = 0.45
+_EDGE_ERROR_PX = 0.7
 _COARSE_ERROR = 0.01  # Of that line's points, as a share of the height.
 
 # The share of the width on which water must meet sky, for that part alone to fix the attitude.
-_OPEN_SEA_SHARE = 0.25
-_OPEN_SEA_ODDS = 0.6
+_OPEN_SEA_SHARE = 0.39
+_OPEN_SEA_ODDS = 0.4
 
 _VISIBLE_BEND = 0.008  # Of the width.
 
@@ -34,6 +37,7 @@ MAX_WIRE_SD_DEG = 1.0
 """XDR cannot carry an uncertainty, so angles that are less sure than this stay off the wire."""
 
 _CALIBRATE = "The horizon is visibly bent, so it gives no angles. Calibrate the camera's lens."
+_FAINT = "The horizon shows no clear edge, as in haze, so it gives no angles."
 _BOUND_SHORE = (
     "Angles from a shoreline stay off the wire. "
     "Set height_m and min_shore_distance_m for this camera to bound their error."
@@ -63,11 +67,11 @@ class SeaLineEstimator:
         trace = trace_line(likelihood, thumbnail)
         if trace is None or trace.support < _LEAST_SUPPORT:
             return SeaLine(status="no_line")
-        if trace.agreement < _LEAST_AGREEMENT:
+        if trace.agreement < max(_LEAST_AGREEMENT, _LEAST_SUM - trace.support):
             return SeaLine(status="ambiguous")
-        line = refine(image, trace, likelihood.shape[1])
         open_sea = _open_sea(maps.get("open_sea"), trace)
         shore = bool(np.count_nonzero(open_sea) < _OPEN_SEA_SHARE * likelihood.shape[1])
+        line = refine(image, trace, likelihood.shape[1], shore=shore)
         if line.crispness < (_CRISP_SHORE if shore else _CRISP_HORIZON):
             if trace.support < _SUPPORT_WITHOUT_EDGE:
                 return SeaLine(status="ambiguous")
@@ -77,11 +81,14 @@ class SeaLineEstimator:
     def _measure(self, line: Line, weights: Array, lens: Lens, *, shore: bool) -> SeaLine:
         width, height = lens.size
         pixels = np.column_stack([(line.u + 1) * (width / 2), line.v * height]) - 0.5
-        floor_px = 0.7 + _COARSE_ERROR * height * max(1 - line.crispness / _CRISP_SHORE, 0)
+        curve = _in_pixels(line.curve, width, height)
+        if not shore and not line.crispness:
+            return SeaLine(kind="horizon", curve=curve, message=_FAINT)
+        dullness = max(1 - line.crispness / _FULLY_CRISP, 0)
+        floor_px = _EDGE_ERROR_PX + _COARSE_ERROR * height * dullness
         attitude = self._solver.solve(lens, pixels, weights, floor_px, shore=shore)
         if attitude is None:
             return SeaLine(status="ambiguous")
-        curve = _in_pixels(line.curve, width, height)
         visible_rad = max(_VISIBLE_BEND * width, 2 * floor_px) / lens.focal[0]
         if not shore and attitude.bend_rad > max(visible_rad, 2 * attitude.scatter_rad):
             return SeaLine(kind="horizon", curve=curve, message=_CALIBRATE)

@@ -18,6 +18,8 @@ _STEP = 0.0012  # Between samples down a strip, as a share of the height.
 _ABOVE, _BELOW = 16, 31  # Samples. The net errs upwards, towards skylines.
 _ALONG = 4  # Samples along the line in each strip; averaging them quiets waves and noise.
 _MARGIN = 4
+_FAR = 10  # Samples.
+_SINKING = 0.35  # A "horizon" may be a skyline, so a move down from it counts this much.
 _REBEND = 35  # Samples of bend, beyond the coarse line's, that halve a curve's score.
 
 _DOWN = np.arange(-_ABOVE, _BELOW + 1, dtype=np.float32)[:, None]
@@ -26,7 +28,7 @@ _PRIOR = np.exp(-0.5 * (_DOWN / 40) ** 2) * _INSIDE
 _LOWEST = np.exp(_DOWN / 9) * _INSIDE
 _SLOPE = np.array([-0.4, -0.9, -1, 0, 1, 0.9, 0.4], np.float32)
 _ONE, _SUM = np.ones(1, np.float32), np.ones((1, 3), np.float32)
-_GRAIN = np.float32(3)  # About one grey level: a strip with no more than that has no edge.
+_GRAIN = np.float32(6)  # About two grey levels: a strip with no more than that has no edge.
 _WINDOW = np.arange(-_MARGIN, _MARGIN + 1)[:, None]
 _TAPER = np.exp(-0.5 * (_WINDOW / 2.5) ** 2)
 
@@ -47,7 +49,7 @@ class Line:
         return cls(trace.u, trace.v, trace.strength, trace.curve, 0.0)
 
 
-def refine(image: Image, trace: Trace, columns: int) -> Line:
+def refine(image: Image, trace: Trace, columns: int, *, shore: bool) -> Line:
     """`columns` is the line map's width: each strip covers one of them."""
     basis = powers(trace.u)
     guide = basis @ trace.curve
@@ -71,7 +73,14 @@ def refine(image: Image, trace: Trace, columns: int) -> Line:
         limit = max(6 * middle(np.abs(found - guess)), 1.5)
         weights = trace.strength * np.minimum(mass, 1) * tukey(found - guess, limit)
         curve = fit_quadratic(basis, found, weights)
-    crispness = float(scores[best] / trace.strength.sum())
+    # The farther the edge lies from the net's line, the likelier it is another one.
+    shift = basis @ curve
+    moved = (
+        np.maximum(-shift, shift * (1 if shore else _SINKING))
+        @ trace.strength
+        / trace.strength.sum()
+    )
+    crispness = float(scores[best] / trace.strength.sum() / (1 + (moved / _FAR) ** 4))
     return Line(trace.u, guide + found * _STEP, weights, trace.curve + curve * _STEP, crispness)
 
 

@@ -26,6 +26,8 @@ REUSE_WINDOW = 1500
 # In the order of `Heat`. A map with many marks gets less weight for each.
 _HEAT_WEIGHTS = (1.0, 1.5, 1.5, 2.5, 0.12, 0.45, 0.45)
 
+_Crop = tuple[Image, Array | None, dict[Heat, Array]]
+
 
 class MacuNet(Network):
     """Four encoder blocks, dilations 5, 7, 3, and a bilinear decoder with skips.
@@ -111,12 +113,14 @@ class MacuTask(Task):
         self.size = recipe.width
         labels = [x for x in load_labels(data, GaugeLabel) if x.source not in recipe.leave_out]
         self.backdrops = [label.read() for label in labels if label.mask is None]
-        self.real = [crop for label in labels for crop in self._labelled_crops(label)]
+        crops = [pair for label in labels for pair in self._labelled_crops(label)]
+        self.real = [crop for crop, _ in crops]
+        # Each labelled pixel counts alike, so a large photo is drawn more often than a small one.
+        self._real_odds = np.cumsum([area for _, area in crops])
         self._rendered = lru_cache(REUSE_WINDOW + 100)(self._render)
 
-    def _labelled_crops(
-        self, label: GaugeLabel
-    ) -> list[tuple[Image, Array | None, dict[Heat, Array]]]:
+    def _labelled_crops(self, label: GaugeLabel) -> list[tuple[_Crop, float]]:
+        """Each labelled dial, with its area in the photo."""
         crops = []
         for dial in label.dials:
             if label.mask is None and not dial.keypoints:
@@ -134,7 +138,7 @@ class MacuTask(Task):
                 for name, channel in (("center", Heat.PIVOT), ("tip", Heat.TIP))
                 if name in given and (mask is not None or channel == Heat.PIVOT)
             }
-            crops.append((crop, mask, keypoints))
+            crops.append(((crop, mask, keypoints), (box[2] - box[0]) * (box[3] - box[1])))
         return crops
 
     def network(self) -> Network:
@@ -153,7 +157,8 @@ class MacuTask(Task):
     def sample(self, rng: Generator, index: int) -> Sample:
         choice = rng.random()
         if self.real and choice < self.recipe.real_share:
-            example = targets.real_example(rng, *self.real[rng.integers(len(self.real))])
+            chosen = np.searchsorted(self._real_odds, rng.random() * self._real_odds[-1])
+            example = targets.real_example(rng, *self.real[chosen])
         elif choice > 0.985:
             example = targets.Example.empty(shots.backdrop(rng, self.size, self.backdrops))
         else:
