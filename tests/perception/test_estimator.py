@@ -99,7 +99,10 @@ def test_no_line_is_claimed_where_there_is_none(finder, voyage, scene):
 
 @pytest.mark.parametrize("size", [(853, 481), (400, 700), (160, 90), (3840, 2160)])
 def test_any_shape_of_picture(finder, size):
-    assert finder.find(Voyage(size).view(-5, 2, OPEN_SEA)).roll_deg == pytest.approx(-5, abs=0.3)
+    lines = {roll: finder.find(Voyage(size).view(roll, 2, OPEN_SEA)) for roll in (-5, 3, 14)}
+    errors = [abs(line.roll_deg - roll) for roll, line in lines.items()]
+    assert np.median(errors) < 0.2
+    assert (np.array(errors) < [2 * line.roll_sd_deg for line in lines.values()]).all()
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (3, 900), (900, 3)])

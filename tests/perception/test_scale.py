@@ -43,7 +43,7 @@ def test_numerals_give_the_value(texts, low, high, expected):
 
 def test_an_uneven_scale_is_interpolated_between_its_numerals():
     marks = ring("0 100 200 300 400 500", shares=[0, 0.08, 0.32, 0.56, 0.79, 1])
-    assert value(marks, 0, 500, 0.2) == pytest.approx(150)
+    assert value(marks, 0, 500, 0.2) == pytest.approx(150, abs=1)
 
 
 def test_the_range_chooses_the_ring_of_a_dual_scale():

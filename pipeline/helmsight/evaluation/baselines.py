@@ -33,7 +33,7 @@ def canny_hough(image: Image) -> SeaLine:
         min_theta=np.radians(60),
         max_theta=np.radians(120),
     )
-    if lines is None:
+    if lines is None or len(lines) == 0:
         return SeaLine(status="no_line")
     rho, theta = lines.reshape(-1, 2)[0]
     return _result(rho / np.sin(theta), -1 / np.tan(theta), image.shape[1] / grey.shape[1])

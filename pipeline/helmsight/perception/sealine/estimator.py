@@ -15,6 +15,7 @@ from helmsight.perception.sealine.chain import Trace, trace_line
 from helmsight.perception.sealine.refine import Line, refine
 
 _SMALLEST_PX = 32
+_RESIDUAL_GAIN = 2.0  # The residual of a sure line is white minus the picture: about a half.
 
 _LEAST_SUPPORT = 0.15
 _LEAST_AGREEMENT = 0.5
@@ -23,9 +24,7 @@ _SUPPORT_WITHOUT_EDGE = 0.3
 
 # Below these the net's line is kept. A shore has many edges that are not its waterline.
 _CRISP_HORIZON, _CRISP_SHORE = 0.35, 0.55
-_FULLY_CRISP = 0.45
 _EDGE_ERROR_PX = 0.7
-_COARSE_ERROR = 0.01  # Of that line's points, as a share of the height.
 
 # The share of the width on which water must meet sky, for that part alone to fix the attitude.
 _OPEN_SEA_SHARE = 0.39
@@ -84,8 +83,7 @@ class SeaLineEstimator:
         curve = _in_pixels(line.curve, width, height)
         if not shore and not line.crispness:
             return SeaLine(kind="horizon", curve=curve, message=_FAINT)
-        dullness = max(1 - line.crispness / _FULLY_CRISP, 0)
-        floor_px = _EDGE_ERROR_PX + _COARSE_ERROR * height * dullness
+        floor_px = _EDGE_ERROR_PX + line.doubt * height
         attitude = self._solver.solve(lens, pixels, weights, floor_px, shore=shore)
         if attitude is None:
             return SeaLine(status="ambiguous")
@@ -123,8 +121,11 @@ def shrink(image: Image, width: int, height: int) -> Image:
 
 
 def _from_residual(residual: Array) -> Array:
-    """The paper net's map in the default net's terms: a quarter as wide, its line summing to 1."""
-    return cv2.resize(residual, None, fx=0.25, fy=1, interpolation=cv2.INTER_AREA)
+    """The paper net's map in the default net's terms: a quarter as wide, and 1 on a sure line."""
+    narrow = cv2.resize(residual, None, fx=0.25, fy=1, interpolation=cv2.INTER_AREA)
+    # A column has one line at most, so its rows compete as they do under a softmax.
+    lead = np.square(np.square(narrow / (narrow.max(0) + np.float32(1e-6))))
+    return np.asarray(_RESIDUAL_GAIN * narrow * lead)
 
 
 def _open_sea(odds: Array | None, trace: Trace) -> Array:

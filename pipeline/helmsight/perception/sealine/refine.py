@@ -18,6 +18,8 @@ _STEP = 0.0012  # Between samples down a strip, as a share of the height.
 _ABOVE, _BELOW = 16, 31  # Samples. The net errs upwards, towards skylines.
 _ALONG = 4  # Samples along the line in each strip; averaging them quiets waves and noise.
 _MARGIN = 4
+_CLEAR = 0.52  # Crispness.
+_COARSE_ERROR = 0.01  # Of the net's own points, as a share of the height.
 _FAR = 10  # Samples.
 _SINKING = 0.35  # A "horizon" may be a skyline, so a move down from it counts this much.
 _REBEND = 35  # Samples of bend, beyond the coarse line's, that halve a curve's score.
@@ -43,10 +45,12 @@ class Line:
     curve: Array
     crispness: float
     """The share of each strip's best edge that the curve has, on average; 0 if unrefined."""
+    doubt: float
+    """How far the points may all be out together, as a share of the height."""
 
     @classmethod
     def coarse(cls, trace: Trace) -> "Line":
-        return cls(trace.u, trace.v, trace.strength, trace.curve, 0.0)
+        return cls(trace.u, trace.v, trace.strength, trace.curve, 0.0, _COARSE_ERROR)
 
 
 def refine(image: Image, trace: Trace, columns: int, *, shore: bool) -> Line:
@@ -81,7 +85,11 @@ def refine(image: Image, trace: Trace, columns: int, *, shore: bool) -> Line:
         / trace.strength.sum()
     )
     crispness = float(scores[best] / trace.strength.sum() / (1 + (moved / _FAR) ** 4))
-    return Line(trace.u, guide + found * _STEP, weights, trace.curve + curve * _STEP, crispness)
+    # Where a dull edge and the net disagree, either may be right.
+    dullness = min(max(_CLEAR - crispness, 0) * 10, 1)
+    doubt = 3 * dullness * float(shift.std()) * _STEP
+    v = guide + found * _STEP
+    return Line(trace.u, v, weights, trace.curve + curve * _STEP, crispness, doubt)
 
 
 def _rows(heights: Array, margin: int) -> Array:
