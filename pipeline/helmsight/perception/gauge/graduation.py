@@ -15,6 +15,7 @@ from helmsight.perception.gauge.scale import Chain, Mark, match_range, meanings,
 _CONFIRMED = 1.6  # A chain's score is about one for each numeral on it.
 _SEEN_END, _SURE_END = 0.3, 0.45  # Heat.
 
+_MOST_WARP = 0.08  # From an even scale, for each unit of score: few numerals fit any curve.
 _SEAM_RAD = 0.04
 
 # Deviations, as shares of the span.
@@ -67,12 +68,17 @@ def graduate(marks: Sequence[Mark], ends: Ends, low: float, high: float) -> Grad
         knots = _with_dissent(_knots(best, ends), best, marks, low, high)
         positions, shares, _ = np.array(knots).T
         even = (positions - positions[0]) / np.ptp(positions)
-        unevenness += float(np.abs(shares - even).max())
+        warp = float(np.abs(shares - even).max())
+        if warp > _MOST_WARP * best.score:
+            return "unclear_scale"
+        unevenness += warp
         return Graduation(ends.start, knots, best.clockwise, best.score, unevenness)
     if _shows_another_range(marks):
         return "range_mismatch"
     clockwise = _direction(marks, ends.sweep, low, high)
     if clockwise is None or min(ends.first_heat, ends.last_heat) < _SURE_END:
+        return "unclear_scale"
+    if _contradict(marks, ends.sweep, (low, high) if clockwise else (high, low)):
         return "unclear_scale"
     knots = [Knot(0, 0, _NUMERAL_SD), Knot(ends.sweep, 1, _NUMERAL_SD)]
     return Graduation(ends.start, knots, clockwise, 0, unevenness)
@@ -88,6 +94,17 @@ def _direction(marks: Sequence[Mark], sweep: float, low: float, high: float) -> 
             votes += mark.confidence * worth * (int(for_) - int(against))
     # Anticlockwise dials are rare, and a last numeral that lost its first digit reads as 0.
     return votes > 0 if votes > 0.6 or votes < -1.3 else None
+
+
+def _contradict(marks: Sequence[Mark], sweep: float, values: tuple[float, float]) -> bool:
+    """Whether several clear numerals, and most of them, lie off an even scale between the ends."""
+    first, last = values
+    misses = [
+        abs((value - first) / (last - first) - mark.position / sweep) > 0.06
+        for mark in marks
+        if mark.confidence > 0.8 and (value := number(mark.text)) is not None
+    ]
+    return sum(misses) >= max(2, len(misses) / 2)
 
 
 def _shows_another_range(marks: Sequence[Mark]) -> bool:
@@ -178,7 +195,7 @@ def _with_dissent(
         ):
             doubt = abs(share - float(np.interp(mark.position, positions, shares)))
             if doubt > 0.02:
-                knots = [*knots[:slot], Knot(mark.position, share, doubt / 3), *knots[slot:]]
+                knots = [*knots[:slot], Knot(mark.position, share, doubt / 2), *knots[slot:]]
     return knots
 
 

@@ -1,6 +1,6 @@
 """Where along the scale its ends and its numerals lie."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +10,7 @@ from helmsight.perception.gauge.face import Face
 from helmsight.perception.gauge.maps import Heat
 from helmsight.perception.gauge.numerals import Numeral
 from helmsight.perception.gauge.peaks import peaks
-from helmsight.perception.gauge.scale import Mark, number
+from helmsight.perception.gauge.scale import Mark, meanings
 
 TURN = 2 * np.pi
 
@@ -39,19 +39,29 @@ def seen_ends(heat: Array, face: Face) -> Ends:
     return Ends(first, (last - first - 0.4) % TURN + 0.4, first_heat, last_heat)
 
 
-def full_circle_ends(marks: Sequence[Mark], ends: Ends, low: float, high: float) -> Ends | None:
-    """A scale that closes on itself shows no ends, but its numerals agree on where it starts."""
-    values = np.array([number(mark.text) for mark in marks], float)
-    shares = (values - low) / (high - low)
-    starts = (np.array([mark.position for mark in marks]) - TURN * shares)[
-        (shares >= 0) & (shares <= 1)
+def other_ends(marks: Sequence[Mark], ends: Ends, low: float, high: float) -> Iterator[Ends]:
+    """Where the numerals put the ends, for when MacuNet has missed them."""
+    meant = [
+        (share, worth * mark.confidence, ends.start + mark.position)
+        for mark in marks
+        for share, worth in meanings(mark.text, low, high)
     ]
+    first, last = (
+        [(worth, angle) for share, worth, angle in meant if share == end] for end in (0, 1)
+    )
+    if first and last:
+        start = max(first)[1]
+        yield Ends(start, (max(last)[1] - start - 0.4) % TURN + 0.4)
+    if len(meant) < 4:
+        return
+    # A scale that closes on itself shows no ends, but its numerals agree on where it starts.
+    shares, _, angles = np.array(meant).T
+    starts = angles - TURN * shares
     offsets = signed(starts - starts[:, None])
     agreeing = np.abs(offsets) < 0.06
-    if agreeing.sum(1).max(initial=0) < 4:
-        return None
     best = agreeing.sum(1).argmax()
-    return Ends(ends.start + float(starts[best] + offsets[best, agreeing[best]].mean()), TURN)
+    if agreeing[best].sum() >= 4 and np.ptp(shares[agreeing[best]]) >= 0.5:
+        yield Ends(float(starts[best] + offsets[best, agreeing[best]].mean()), TURN)
 
 
 def place_numerals(

@@ -12,7 +12,7 @@ from helmsight.core.results import Box, GaugeReading
 from helmsight.perception.gauge.face import Face, fit_face
 from helmsight.perception.gauge.faults import diagnose, scale_is_hidden
 from helmsight.perception.gauge.graduation import Graduation, graduate
-from helmsight.perception.gauge.layout import full_circle_ends, place_numerals, seen_ends
+from helmsight.perception.gauge.layout import other_ends, place_numerals, seen_ends
 from helmsight.perception.gauge.maps import Heat, stretch_box
 from helmsight.perception.gauge.numerals import Numeral, numeral_frames, read_numerals
 from helmsight.perception.gauge.peaks import peaks
@@ -103,10 +103,10 @@ class DialReader:
             graduation = graduate(marks, ends, low, high)
             if _score(graduation) >= min(_WELL_READ, 0.7 * len(frames)):
                 break
-            if circle := full_circle_ends(marks, ends, low, high):
-                closed = graduate(place_numerals(numerals, majors, face, circle), circle, low, high)
-                if _score(closed) >= _WELL_READ:
-                    return closed
+            for other in other_ends(marks, ends, low, high):
+                second = graduate(place_numerals(numerals, majors, face, other), other, low, high)
+                if _score(second) >= _WELL_READ + 0.5:
+                    return second
         return graduation
 
 

@@ -56,7 +56,7 @@ def trace_line(likelihood: Array, thumbnail: Image) -> Trace | None:
     features[:, 0] = _ROW_WEIGHT * offset
     features[:, 1:] = _colours_around(thumbnail, u, v)
     residual = offset - strongest_mode(features, strength)[0] / _ROW_WEIGHT
-    for _ in range(3):
+    for _ in range(2):
         weights = strength * tukey(residual, FIT_TOLERANCE)
         curve = fit_quadratic(basis, v, weights)
         residual = v - basis @ curve
@@ -92,12 +92,13 @@ def candidates(likelihood: Array) -> tuple[Array, Array, Array]:
 _ONE = np.ones(1, np.float32)
 _THICKNESS = np.array([0.5, 0.9, 1.1, 0.9, 0.5], np.float32)
 _PEAK_REACH = np.ones((5, 1), np.uint8)
+_ABOVE_AND_BELOW = np.array([-1, 1])
 _NEIGHBOURS = np.array([[-1], [0], [1]])
 
 
 def _first_estimate(basis: Array, v: Array, strength: Array) -> Array:
     """The best of a few dozen parabolas through three candidates each."""
-    curves = parabolas(basis, v[:, None])
+    curves = parabolas(basis, v[None])
     scores = tukey(curves @ basis.T - v, FIT_TOLERANCE) @ strength
     scores *= np.maximum(1 - np.abs(curves[:, 2]) * (0.5 / _MOST_BEND), 0)
     return np.asarray(curves[scores.argmax()])
@@ -106,9 +107,9 @@ def _first_estimate(basis: Array, v: Array, strength: Array) -> Array:
 def _colours_around(thumbnail: Image, u: Array, v: Array) -> Array:
     """Mean BGR of the patch above each candidate and of the patch below, (count, 6) in 0..1."""
     patches = cv2.resize(thumbnail, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    patches = cv2.blur(patches, (3, 3))
+    patches = cv2.resize(patches, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     rows, columns = patches.shape[:2]
-    row = (v * rows).astype(int)[:, None] + (-2, 2)
+    row = (v * rows).astype(int)[:, None] + _ABOVE_AND_BELOW
     column = ((u + 1) * (columns / 2)).astype(int)[:, None]
     around = patches[np.minimum(np.maximum(row, 0), rows - 1), column]
     return np.asarray(around.reshape(-1, 6) * (1 / 255))

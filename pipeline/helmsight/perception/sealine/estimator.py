@@ -110,14 +110,14 @@ class SeaLineEstimator:
 
 
 def shrink(image: Image, width: int, height: int) -> Image:
-    """Average 8 or 16 pixels for each one kept.
+    """Average 16 pixels for each one kept, or 4 from a large frame.
 
-    Fetching a 1080p frame from memory costs more than the net, so most of its rows are skipped.
+    Fetching all of a 1080p frame from memory costs more than the net, so most rows are skipped.
     """
-    skip = len(image) // (4 * height)
-    rows = image[skip :: 2 * skip + 1]
-    finer = cv2.resize(rows, (2 * width, height if skip else 2 * height))
-    return cv2.resize(finer, (width, height))
+    if len(image) < 4 * height:
+        return cv2.resize(cv2.resize(image, (2 * width, 2 * height)), (width, height))
+    skip = len(image) // (3 * height)
+    return cv2.resize(image[skip :: 2 * skip + 1], (width, height))
 
 
 def _from_residual(residual: Array) -> Array:

@@ -44,13 +44,21 @@ def middle(values: Array) -> float:
 _rng = np.random.default_rng(0)
 _SPANS = np.minimum(_rng.uniform(0.3, 1.5, (48, 1)), 1)
 _TRIPLES = (np.arange(3) + _rng.random((48, 3))) / 3 * _SPANS + _rng.random((48, 1)) * (1 - _SPANS)
-_JITTER = np.diag([1.1e-7, 2.3e-7, 3.7e-7])  # Two points in one column would be singular.
+_APART = np.array([[0], [1e-7], [2e-7]])  # Two of the points may share a column.
 
 
 def parabolas(basis: Array, y: Array) -> Array:
     """Curves (count, 3), each through three of the points, which are sorted by u.
 
-    `y` is (points, sets): each set of heights gives a few dozen curves.
+    `y` is (sets, points): each set of heights gives a few dozen curves.
     """
-    triples = (_TRIPLES * len(y)).astype(int)
-    return np.linalg.solve(basis[triples] + _JITTER, y[triples]).swapaxes(1, 2).reshape(-1, 3)
+    triples = (_TRIPLES.T * len(basis)).astype(int)
+    u0, u1, u2 = basis[:, 1][triples] + _APART
+    y0, y1, y2 = y.T[triples].swapaxes(1, 2)
+    # Newton's divided differences.
+    slope = (y1 - y0) / (u1 - u0)
+    curves = np.empty((3, *slope.shape))
+    curves[2] = bend = ((y2 - y1) / (u2 - u1) - slope) / (u2 - u0)
+    curves[1] = slope - bend * (u0 + u1)
+    curves[0] = y0 - u0 * (slope - bend * u1)
+    return curves.reshape(3, -1).T

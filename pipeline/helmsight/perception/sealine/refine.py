@@ -29,7 +29,8 @@ _INSIDE = (_DOWN > 2 - _ABOVE) & (_DOWN < _BELOW - 2)
 _PRIOR = np.exp(-0.5 * (_DOWN / 40) ** 2) * _INSIDE
 _LOWEST = np.exp(_DOWN / 9) * _INSIDE
 _SLOPE = np.array([-0.4, -0.9, -1, 0, 1, 0.9, 0.4], np.float32)
-_ONE, _SUM = np.ones(1, np.float32), np.ones((1, 3), np.float32)
+_ONE, _SUM = np.ones(1, np.float32), np.ones(3, np.float32)
+_MEAN = np.tile(np.eye(3, dtype=np.float32) / _ALONG, (_ALONG, 1))
 _GRAIN = np.float32(6)  # About two grey levels: a strip with no more than that has no edge.
 _WINDOW = np.arange(-_MARGIN, _MARGIN + 1)[:, None]
 _TAPER = np.exp(-0.5 * (_WINDOW / 2.5) ** 2)
@@ -62,7 +63,7 @@ def refine(image: Image, trace: Trace, columns: int, *, shore: bool) -> Line:
 
     # From here on, heights are in samples from the guide.
     likely = edge * _PRIOR
-    peaks = np.array([likely.argmax(0), (edge * edge * _LOWEST).argmax(0)]).T - _ABOVE
+    peaks = np.array([likely.argmax(0), (edge * edge * _LOWEST).argmax(0)]) - _ABOVE
     curves = parabolas(basis, peaks)
     scores = likely[_rows(curves @ basis.T, 0), strips] @ trace.strength
     best = (scores / (1 + (curves[:, 2] / _REBEND) ** 2)).argmax()
@@ -79,15 +80,12 @@ def refine(image: Image, trace: Trace, columns: int, *, shore: bool) -> Line:
         curve = fit_quadratic(basis, found, weights)
     # The farther the edge lies from the net's line, the likelier it is another one.
     shift = basis @ curve
-    moved = (
-        np.maximum(-shift, shift * (1 if shore else _SINKING))
-        @ trace.strength
-        / trace.strength.sum()
-    )
-    crispness = float(scores[best] / trace.strength.sum() / (1 + (moved / _FAR) ** 4))
+    total = trace.strength.sum()
+    moved = np.maximum(-shift, shift * (1 if shore else _SINKING)) @ trace.strength / total
+    crispness = float(scores[best] / total / (1 + (moved / _FAR) ** 4))
     # Where a dull edge and the net disagree, either may be right.
     dullness = min(max(_CLEAR - crispness, 0) * 10, 1)
-    doubt = 3 * dullness * float(shift.std()) * _STEP
+    doubt = dullness and 3 * dullness * float(shift.std()) * _STEP
     v = guide + found * _STEP
     return Line(trace.u, v, weights, trace.curve + curve * _STEP, crispness, doubt)
 
@@ -112,9 +110,10 @@ def _edges(image: Image, trace: Trace, guide: Array, columns: int) -> Array:
         cv2.INTER_LINEAR,
         borderMode=cv2.BORDER_REPLICATE,
     )
-    size = (len(x), len(_DOWN))
-    profiles = cv2.resize(strips.astype(np.float32), size, interpolation=cv2.INTER_AREA)
+    profiles = (strips.reshape(-1, 3 * _ALONG).astype(np.float32) @ _MEAN).reshape(
+        len(_DOWN), -1, 3
+    )
     change = cv2.sepFilter2D(profiles, -1, _ONE, _SLOPE)
-    edge = cv2.sqrt(cv2.transform(change * change, _SUM))
+    edge = np.sqrt((change * change).reshape(-1, 3) @ _SUM).reshape(len(_DOWN), -1)
     excess = np.maximum(edge - edge.sum(0) * np.float32(1 / len(edge)), 0)
     return np.asarray(excess / (excess.max(0) + _GRAIN))

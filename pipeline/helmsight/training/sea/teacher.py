@@ -51,7 +51,7 @@ def _add_rough_line(photo: Photo, water: Array) -> None:
     if len(columns) < _LINE_SHARE * width:
         return
     basis = powers(columns / (width / 2) - 1)
-    curves = parabolas(basis, top[columns, None])
+    curves = parabolas(basis, top[None, columns])
     curves = curves[np.abs(curves[:, 2]) < 0.06 * height]
     below = (curves @ basis.T - top[columns]) / height
     # A curve with water well above it is the waterline of a near hull.
