@@ -85,7 +85,7 @@ def refine(image: Image, trace: Trace, columns: int, *, shore: bool) -> Line:
     crispness = float(scores[best] / total / (1 + (moved / _FAR) ** 4))
     # Where a dull edge and the net disagree, either may be right.
     dullness = min(max(_CLEAR - crispness, 0) * 10, 1)
-    doubt = dullness and 3 * dullness * float(shift.std()) * _STEP
+    doubt = dullness and 2 * dullness * float(shift.std()) * _STEP
     v = guide + found * _STEP
     return Line(trace.u, v, weights, trace.curve + curve * _STEP, crispness, doubt)
 
