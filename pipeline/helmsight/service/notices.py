@@ -32,9 +32,11 @@ class Notices:
 
     def __call__(self, frame: Frame, results: Sequence[Result]) -> None:
         for result in results:
+            if not result.message:
+                continue
             subject = f"Camera {frame.camera!r}"
             if isinstance(result, GaugeReading):
                 subject = f"Gauge {result.name!r}"
             notice = f"{subject}: {result.message}"
-            if result.message and self._repeats.is_news(notice, frame.clock_s):
+            if self._repeats.is_news(notice, frame.clock_s):
                 log.warning("%s", notice)

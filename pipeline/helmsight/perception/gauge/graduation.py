@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import NamedTuple
@@ -96,24 +96,26 @@ def _direction(marks: Sequence[Mark], sweep: float, low: float, high: float) -> 
     return votes > 0 if votes > 0.6 or votes < -1.3 else None
 
 
+def _clear_numbers(marks: Sequence[Mark]) -> Iterator[tuple[Mark, float]]:
+    """The confidently read numerals, with their values as printed."""
+    for mark in marks:
+        if mark.confidence > 0.8 and (value := number(mark.text)) is not None:
+            yield mark, value
+
+
 def _contradict(marks: Sequence[Mark], sweep: float, values: tuple[float, float]) -> bool:
     """Whether several clear numerals, and most of them, lie off an even scale between the ends."""
     first, last = values
     misses = [
         abs((value - first) / (last - first) - mark.position / sweep) > 0.06
-        for mark in marks
-        if mark.confidence > 0.8 and (value := number(mark.text)) is not None
+        for mark, value in _clear_numbers(marks)
     ]
     return sum(misses) >= max(2, len(misses) / 2)
 
 
 def _shows_another_range(marks: Sequence[Mark]) -> bool:
     """Whether three clear numerals of one ring step evenly, though they did not fit the range."""
-    clear = [
-        (mark.position, value, mark.radius)
-        for mark in marks
-        if mark.confidence > 0.8 and (value := number(mark.text)) is not None
-    ]
+    clear = [(mark.position, value, mark.radius) for mark, value in _clear_numbers(marks)]
     for (p0, v0, r0), (p1, v1, r1), (p2, v2, r2) in combinations(sorted(clear), 3):
         before, after = (v1 - v0) * (p2 - p1), (v2 - v1) * (p1 - p0)
         if before and 0.85 < after / before < 1.18 and max(r0, r1, r2) - min(r0, r1, r2) < 0.2:
@@ -182,10 +184,8 @@ def _with_dissent(
     """
     radii = [anchor.mark.radius for anchor in chain.anchors]
     positions, shares, _ = zip(*knots, strict=True)
-    for mark in marks:
-        value = number(mark.text)
-        on_ring = min(radii) - 0.06 < mark.radius < max(radii) + 0.06
-        if value is None or mark.confidence < 0.8 or not on_ring:
+    for mark, value in _clear_numbers(marks):
+        if not min(radii) - 0.06 < mark.radius < max(radii) + 0.06:
             continue
         share = (value - low if chain.clockwise else high - value) / (high - low)
         slot = bisect(knots, (mark.position,))

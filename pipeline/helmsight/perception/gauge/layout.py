@@ -29,14 +29,18 @@ def signed(angle: Array) -> Array:
     return np.asarray((angle + np.pi) % TURN - np.pi)
 
 
+def _sweep(first: float, last: float) -> float:
+    """Clockwise from one end to the other. Ends that all but meet belong to a full circle."""
+    return (last - first - 0.4) % TURN + 0.4
+
+
 def seen_ends(heat: Array, face: Face) -> Ends:
     found = []
     for channel, usual in ((Heat.FIRST, -0.75 * np.pi), (Heat.LAST, 0.75 * np.pi)):
         points, heights = peaks(heat[channel], 0.03, 1)
         found.append((face.polar(points)[0][0], heights[0]) if len(points) else (usual, 0))
     (first, first_heat), (last, last_heat) = np.array(found, float).tolist()
-    # Ends that all but meet belong to a full circle.
-    return Ends(first, (last - first - 0.4) % TURN + 0.4, first_heat, last_heat)
+    return Ends(first, _sweep(first, last), first_heat, last_heat)
 
 
 def other_ends(marks: Sequence[Mark], ends: Ends, low: float, high: float) -> Iterator[Ends]:
@@ -51,7 +55,7 @@ def other_ends(marks: Sequence[Mark], ends: Ends, low: float, high: float) -> It
     )
     if first and last:
         start = max(first)[1]
-        yield Ends(start, (max(last)[1] - start - 0.4) % TURN + 0.4)
+        yield Ends(start, _sweep(start, max(last)[1]))
     if len(meant) < 4:
         return
     # A scale that closes on itself shows no ends, but its numerals agree on where it starts.

@@ -16,7 +16,8 @@ STRIDE = 4
 NUMERAL_UNIT_PX = 16
 """A numeral's size is given as the logarithm of its multiple of this."""
 
-BACKGROUND, TICK, POINTER = 0, 1, 2
+TICK, POINTER = 1, 2
+"""Classes in a mask; 0 is the background."""
 
 
 class Heat(IntEnum):

@@ -35,8 +35,7 @@ def find_pointer(crop: Image, tip_heat: Array, mask_logits: Array, face: Face) -
     tips, heights = peaks(tip_heat, _FAINTEST, 3)
     needles = []
     for angle, radius, height in zip(*face.polar(tips), heights, strict=True):
-        needle = _follow(crop, mask_logits, face, angle, height)
-        if needle and abs(radius - 1) < 0.2:
+        if abs(radius - 1) < 0.2 and (needle := _follow(crop, mask_logits, face, angle, height)):
             needles.append(needle)
     if not needles:
         return "no_needle"
