@@ -74,9 +74,17 @@ def write_video(path, pictures, fps):
 
 def photograph(dial, value, **pose):
     """A 400 px picture of the dial in BOX. With no value it has no needle."""
+    return wall((400, 400), [(dial, value, BOX)], **pose)
+
+
+def wall(size, dials, labels=(), **pose):
+    """A picture of (dial, value, box) triples, and of (text, x, y) labels."""
     pose = Pose(**pose)
-    canvas = flat((800, 800), np.array([120, 115, 110]))
-    angle = None if value is None else dial.angle_of(value)
-    paint_dial(canvas, dial, angle, pose, pose.homography(dial, 2.0 * np.array(BOX)))
-    image = cv2.resize(canvas, (400, 400), interpolation=cv2.INTER_AREA)
+    canvas = flat((2 * size[1], 2 * size[0]), np.array([120, 115, 110]))
+    for text, x, y in labels:
+        cv2.putText(canvas, text, (2 * x, 2 * y), cv2.FONT_HERSHEY_SIMPLEX, 2, (235, 235, 235), 4)
+    for dial, value, box in dials:
+        angle = None if value is None else dial.angle_of(value)
+        paint_dial(canvas, dial, angle, pose, pose.homography(dial, 2.0 * np.array(box)))
+    image = cv2.resize(canvas, size, interpolation=cv2.INTER_AREA)
     return add_noise(image, np.random.default_rng(0), 2)

@@ -7,6 +7,7 @@ from typing import Literal, TypeVar
 
 from helmsight.calibration.camera import Camera
 from helmsight.calibration.dial import DialSetup
+from helmsight.calibration.dial_file import dial_setup
 from helmsight.calibration.lens_file import load_lens
 from helmsight.calibration.mount import Mount
 from helmsight.core.arrays import Image
@@ -81,7 +82,7 @@ class GaugeReader(_Instrument):
         models: str | PathLike[str] | None = None,
     ) -> None:
         super().__init__(backend, threads, models)
-        self._reader = DialReader(self._engines.open("macunet"), self._engines.open("numerals"))
+        self._reader = DialReader.open(self._engines.open)
 
     def read(
         self,
@@ -90,11 +91,14 @@ class GaugeReader(_Instrument):
         min: float | None = None,
         max: float | None = None,
         unit: str | None = None,
+        dial: str | PathLike[str] | None = None,
     ) -> list[GaugeReading]:
-        """The dial in `box` (x0, y0, x1, y1; the whole image by default), as a list of one.
+        """Every dial in reading order, or one `no_dial`; or the dial in `box` (x0, y0, x1, y1).
 
-        `min` and `max` are the ends of its scale; on a dual scale they choose which is read.
+        `min` and `max` are the ends of the scale, and `dial` is a dial file; without them, the
+        scale is read off the dial. On a dual scale they, or `unit`, choose which is read.
         """
-        corners = None if box is None else tuple(map(float, box))
-        setup = DialSetup(None, corners, min, max, unit)  # type: ignore[arg-type]
-        return [self._reader.read(as_bgr(image), setup)]
+        return self.read_as(image, dial_setup(box, min, max, unit, Path(dial) if dial else None))
+
+    def read_as(self, image: Image, setup: DialSetup) -> list[GaugeReading]:
+        return [study.reading for study in self._reader.read(as_bgr(image), setup)]

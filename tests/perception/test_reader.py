@@ -100,6 +100,6 @@ def test_a_box_that_cannot_hold_the_dial(reader, box, status):
     assert reader.read(photograph(DIAL, 50), box, 0, 100)[0].status == status
 
 
-def test_without_a_box_the_dial_fills_the_picture(reader):
+def test_a_dial_that_fills_the_picture_needs_no_box(reader):
     (reading,) = reader.read(photograph(DIAL, 64)[30:370, 30:370], min=0, max=100)
     assert reading.value == pytest.approx(64, abs=1)

@@ -3,7 +3,7 @@ import pytest
 
 from helmsight.perception.gauge.graduation import graduate
 from helmsight.perception.gauge.layout import Ends
-from helmsight.perception.gauge.scale import Mark
+from helmsight.perception.gauge.matching import Mark
 
 SWEEP = 4.7
 ENDS = Ends(0, SWEEP, 0.8, 0.8)

@@ -8,9 +8,8 @@ import numpy as np
 
 from helmsight.core.arrays import Array
 from helmsight.core.errors import InputError
+from helmsight.core.frames import zoom_between
 
-# Scalers round sizes: 854x480 is the same picture as 1920x1080.
-_ASPECT_TOLERANCE = 0.005
 _ITERATIONS = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 0.01)
 
 
@@ -36,7 +35,7 @@ class Lens:
         if size == self.size:
             return self
         across, down = size[0] / self.size[0], size[1] / self.size[1]
-        if abs(across / down - 1) > _ASPECT_TOLERANCE:
+        if zoom_between(self.size, size) is None:
             raise InputError(
                 f"The picture is {size[0]}x{size[1]}, but {self.origin} was calibrated at "
                 f"{self.size[0]}x{self.size[1]}, another aspect ratio. "

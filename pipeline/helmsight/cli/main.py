@@ -8,6 +8,7 @@ import sys
 import click
 
 from helmsight.cli.bench import bench
+from helmsight.cli.calibrate import calibrate
 from helmsight.cli.demo import demo
 from helmsight.cli.evaluate import evaluate
 from helmsight.cli.gauge import gauge
@@ -21,7 +22,7 @@ log = logging.getLogger("helmsight")
 
 
 @click.group(
-    commands=[demo, run, replay, sealine, gauge, train, evaluate, bench],
+    commands=[demo, run, replay, sealine, gauge, calibrate, train, evaluate, bench],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(package_name="helmsight")

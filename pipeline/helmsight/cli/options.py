@@ -33,6 +33,26 @@ hfov = click.option(
 )
 
 
+def _box(text: str) -> tuple[float, float, float, float]:
+    try:
+        left, top, right, bottom = map(float, text.strip("[]() ").split(","))
+    except ValueError:
+        raise ValueError(f"{text!r} is not four numbers with commas between them.") from None
+    return left, top, right, bottom
+
+
+def dial(command: Command) -> Command:
+    """Adds what can be said about a dial. What is left out is read off the picture."""
+    for option in (
+        click.option("--box", type=_box, metavar="X0,Y0,X1,Y1", help="One dial, with its bezel."),
+        click.option("--unit", help="The scale's unit. It chooses the ring of a dual scale."),
+        click.option("--max", "high", type=float, help="The value at its other end."),
+        click.option("--min", "low", type=float, help="The least value of the scale."),
+    ):
+        command = option(command)
+    return command
+
+
 def runs_networks(command: Command) -> Command:
     """Adds --backend, --threads and --models, and passes them on as `engines`."""
 

@@ -14,6 +14,13 @@ if TYPE_CHECKING:
     "--config", type=options.PATH, metavar="FILE", help="Take the camera and gauges from here."
 )
 @click.option("--topic", metavar="NAME", help="Which of the config's cameras made the recording.")
+@click.option(
+    "--task",
+    "tasks",
+    type=click.Choice(["sealine", "gauge"]),
+    multiple=True,
+    help="With no config: what to run.  [default: sealine]",
+)
 @options.camera
 @options.hfov
 @click.option("--fps", type=options.Between(0.001, 1000), help="The frame rate of an image folder.")

@@ -1,5 +1,8 @@
 """Errors meant for people: one line that names the cause and the remedy."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class HelmsightError(Exception):
     """A failure that the user can act on."""
@@ -23,3 +26,12 @@ class EngineError(HelmsightError):
 
 class OutputError(HelmsightError):
     """A port or an output file could not be written."""
+
+
+@contextmanager
+def blaming(place: str) -> Iterator[None]:
+    """Say where in the settings an error lies."""
+    try:
+        yield
+    except ConfigError as error:
+        raise ConfigError(f"{place}: {error}") from error

@@ -9,6 +9,7 @@ from helmsight.core.arrays import Array, Image
 from helmsight.core.errors import InputError
 
 MAX_SIDE_PX = 32_000  # OpenCV addresses pixels with 16 bits when it resamples.
+_SAME_SHAPE = 0.005  # Scalers round sizes: 854x480 is the same picture as 1920x1080.
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,12 @@ class Frame:
     """The same moment on a clock that does not jump, for ages and rates."""
     pixel_aspect: float = 1.0
     """A pixel's width over its height."""
+
+
+def zoom_between(old: tuple[int, int], new: tuple[int, int]) -> float | None:
+    """The factor from one picture size to another; None if their shapes differ."""
+    across, down = new[0] / old[0], new[1] / old[1]
+    return across if abs(across / down - 1) < _SAME_SHAPE else None
 
 
 def as_bgr(pixels: Array) -> Image:

@@ -15,6 +15,12 @@ def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
             raise ConfigError(f"Writing {output} would overwrite an input. Choose another place.")
 
 
+def refuse_existing(path: Path, *, force: bool) -> None:
+    """For a file that a person may have corrected."""
+    if path.exists() and not force:
+        raise ConfigError(f"{path} exists. Give another --out, or --force to replace it.")
+
+
 def _identity(path: Path) -> tuple[int, int]:
     status = path.stat()
     return status.st_dev, status.st_ino

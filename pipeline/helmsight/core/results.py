@@ -1,9 +1,13 @@
 """What Helmsight measures. The fields are those of the JSON records (see docs/outputs.md)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
+from helmsight.core.arrays import Array
+
 OK = "ok"
+PAST_END = {"under_range": -1, "over_range": 1}
+"""The statuses of a needle beyond its scale, and on which side."""
 
 Box = tuple[float, float, float, float]
 """x0, y0, x1, y1 in pixels."""
@@ -38,16 +42,51 @@ class SeaLine(Result):
     """Whether the angles may go on the wire."""
 
 
+@dataclass(frozen=True)
+class ScaleReading:
+    value: float
+    min: float
+    max: float
+    unit: str | None
+
+
 @dataclass(frozen=True, kw_only=True)
 class GaugeReading(Result):
     type: ClassVar[str] = "gauge"
     name: str | None = None
+    dial: int | None = None
+    """In video: a number that stays with a dial which was found unaided."""
     box: Box | None = None
     value: float | None = None
     sd: float | None = None
     min: float | None = None
     max: float | None = None
     unit: str | None = None
+    spread: float | None = None
+    """In video: the deviation of a vibrating needle about its value."""
+    fraction: float | None = None
+    other_scales: tuple[ScaleReading, ...] = ()
     pivot: Point | None = None
     tip: Point | None = None
     """Where the pointer crosses the scale."""
+    drawing: Array | None = field(default=None, repr=False, compare=False)
+    """The scale, for overlays and not for records: rows of x, y and the value marked, or NaN."""
+
+    @property
+    def label(self) -> str | None:
+        return self.name or (f"dial {self.dial}" if self.dial else None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Alarm(Result):
+    """Made when an alarm is raised, and when it clears."""
+
+    type: ClassVar[str] = "alarm"
+    name: str
+    alarm: str
+    active: bool
+    value: float | None = None
+    limit: float | None = None
+    unit: str | None = None
+    cause: str | None = None
+    """Why there is no value."""

@@ -2,12 +2,27 @@
 
 import difflib
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import tomli
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
 
 from helmsight.core.errors import ConfigError
+
+
+def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
+    return Path(info.context["folder"] / path) if info.context else path
+
+
+NearbyPath = Annotated[Path, AfterValidator(_beside_the_file)]
+"""A path that is relative to the file which names it."""
 
 
 class Settings(BaseModel):
@@ -23,6 +38,24 @@ class Settings(BaseModel):
                 raise ValueError(f"unknown key {key!r}. {suggest(key, list(cls.model_fields))}")
             if isinstance(table[key], bool) and cls.model_fields[key].annotation is not bool:
                 raise ValueError(f"{key} cannot be true or false. Give a number or text.")
+        return table
+
+
+class Versioned(Settings):
+    """A file that users keep. docs/formats.md lists them."""
+
+    format: int = 1
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_format(cls, table: Any) -> Any:
+        """Runs before the check of the keys, since a newer format may have new ones."""
+        known = cls.model_fields["format"].default
+        if isinstance(table, dict) and table.get("format", known) != known:
+            raise ValueError(
+                f"it has format {table['format']!r}, and this Helmsight reads format {known}. "
+                "Upgrade Helmsight."
+            )
         return table
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from helmsight.core.errors import EngineError
 
-MODELS = ("sealine", "sealine-paper", "macunet", "numerals")
+MODELS = ("sealine", "sealine-paper", "needle", "macunet", "text", "finder")
 """In the order in which they get the GPU: attitude first."""
 
 

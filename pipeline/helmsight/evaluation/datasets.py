@@ -42,7 +42,19 @@ class DialLabel(BaseModel):
     min: float | None = None
     max: float | None = None
     value: float | None = None
+    unit: str | None = None
+    note: str = ""
     keypoints: dict[str, Point] | None = None
+
+
+class ClipLabel(BaseModel):
+    """A JSON file beside a video of one dial."""
+
+    clip: Path
+    min: float
+    max: float
+    readings: dict[int, float]
+    """By frame, counted from 0."""
 
 
 class GaugeLabel(Labelled):

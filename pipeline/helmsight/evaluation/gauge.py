@@ -1,15 +1,27 @@
 """Scoring gauge readings and MacuNet's masks against labels."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import cv2
 import numpy as np
+from pydantic import ValidationError
 
 from helmsight.api import GaugeReader
+from helmsight.core.arrays import Array
 from helmsight.core.engine import Engine
-from helmsight.evaluation.datasets import GaugeLabel
+from helmsight.core.errors import InputError
+from helmsight.core.results import Box, GaugeReading
+from helmsight.core.settings import read_settings_text
+from helmsight.core.units import Unit, parse_unit
+from helmsight.engines.loader import EngineSet
+from helmsight.evaluation.datasets import ClipLabel, GaugeLabel
 from helmsight.evaluation.figures import Figures, share
+from helmsight.perception.gauge.finder import overlap
 from helmsight.perception.gauge.maps import stretch_box
+from helmsight.service.jobs import gauge_job
+from helmsight.sources.images import list_images, read_image
+from helmsight.sources.recordings import open_recording
 
 
 def score_readings(reader: GaugeReader, labels: Sequence[GaugeLabel]) -> Figures:
@@ -19,19 +31,106 @@ def score_readings(reader: GaugeReader, labels: Sequence[GaugeLabel]) -> Figures
         for dial in label.dials:
             if dial.value is None or dial.min is None or dial.max is None:
                 continue
-            (reading,) = reader.read(label.read(), dial.box, dial.min, dial.max)
+            image = label.read()
+            box = dial.box or (0, 0, image.shape[1], len(image))
+            (reading,) = reader.read(image, box, dial.min, dial.max)
             span = dial.max - dial.min
             errors.append(
                 np.inf if reading.value is None else abs(reading.value - dial.value) / span
             )
             sds.append((reading.sd or 0) / span)
     error = np.array(errors)
+    covered = (error <= 2 * np.array(sds))[np.isfinite(error)]
+    return {**_error_shares(error), "within_twice_sd": share(covered)}
+
+
+def score_unaided(reader: GaugeReader, labels: Sequence[GaugeLabel]) -> Figures:
+    """Whole images, with nothing given. Readings of a dual scale's inner ring are left out."""
+    found: list[bool] = []
+    filling: list[bool] = []
+    errors, units, extra = [], [], 0
+    for label in labels:
+        image = label.read()
+        readings = [reading for reading in reader.read(image) if reading.box]
+        boxes = [dial.box or (0, 0, image.shape[1], len(image)) for dial in label.dials]
+        matches = [_on_box(readings, box) for box in boxes]
+        extra += sum(r.value is not None and r not in matches for r in readings)
+        for dial, reading in zip(label.dials, matches, strict=True):
+            (found if dial.box else filling).append(reading is not None)
+            if (
+                dial.value is None
+                or dial.min is None
+                or dial.max is None
+                or "inner one" in dial.note
+            ):
+                continue
+            unit = parse_unit(dial.unit)
+            factor = unit.factor if unit and unit.name.startswith("x") else 1
+            value = np.inf if reading is None or reading.value is None else reading.value / factor
+            errors.append(abs(value - dial.value) / (dial.max - dial.min))
+            read = parse_unit(reading.unit if reading else None)
+            if unit or read:
+                units.append((unit is not None, read is not None, _same_unit(unit, read)))
+    printed, named, right = np.reshape(units, (-1, 3)).astype(bool).T
+    return {
+        "dials_found": share(found),
+        "tight_crops_found": share(filling),
+        **_error_shares(np.array(errors)),
+        "units_read": share(right[printed]),
+        "units_wrong": share(named & ~right),
+        "values_of_unlabelled_dials": extra,
+    }
+
+
+def _on_box(readings: Sequence[GaugeReading], box: Box) -> GaugeReading | None:
+    overlaps = [overlap(reading.box, box) if reading.box else 0 for reading in readings]
+    return readings[int(np.argmax(overlaps))] if max(overlaps, default=0) >= 0.5 else None
+
+
+def _same_unit(labelled: Unit | None, read: Unit | None) -> bool:
+    """A hygrometer marked % is labelled %RH, and a tachometer with its multiplier."""
+    same = {"%RH": "%", "x100rpm": "rpm", "x1000rpm": "rpm"}
+    names = {unit and same.get(unit.name, unit.name) for unit in (labelled, read)}
+    return len(names) == 1
+
+
+def _error_shares(error: Array) -> Figures:
     answered = np.isfinite(error)
     return {
         "within_2_percent": share(error <= 0.02),
         "answered": share(answered),
         "answered_over_5_percent": share(answered & (error > 0.05)),
-        "within_twice_sd": share((error <= 2 * np.array(sds))[answered]),
+    }
+
+
+def score_empty(reader: GaugeReader, folders: Sequence[Path]) -> Figures:
+    """Pictures that show no dial."""
+    found = [reader.read(read_image(path)) for folder in folders for path in list_images(folder)]
+    return {
+        "with_a_value": share([any(r.value is not None for r in rs) for rs in found]),
+        "with_a_box": share([any(r.box for r in rs) for rs in found]),
+    }
+
+
+def score_clip(path: Path, engines: EngineSet) -> Figures:
+    """A video through the service's own task, with nothing given."""
+    try:
+        label = ClipLabel.model_validate_json(read_settings_text(path))
+    except ValidationError as error:
+        raise InputError(f"{path} is not a clip's labels. See docs/training.md.") from error
+    job, values = gauge_job("clip", engines), []
+    for frame in open_recording(path.parent / label.clip).frames("clip"):
+        if isinstance(frame, InputError):
+            raise frame
+        first = job.process(frame)[0]
+        values.append(first.value if isinstance(first, GaugeReading) else None)
+    answers = np.append(np.array(values, float), np.full(max(label.readings, default=0), np.nan))
+    errors = [
+        abs(answers[n] - value) / (label.max - label.min) for n, value in label.readings.items()
+    ]
+    return {
+        **_error_shares(np.array(errors)),
+        "all_frames_answered": share([value is not None for value in values]),
     }
 
 

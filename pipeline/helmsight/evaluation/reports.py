@@ -10,7 +10,13 @@ from helmsight.engines.loader import EngineOptions, EngineSet
 from helmsight.evaluation.baselines import canny_hough, gradient_ransac
 from helmsight.evaluation.datasets import GaugeLabel, Label, SeaLabel, load_labels
 from helmsight.evaluation.figures import Figures
-from helmsight.evaluation.gauge import score_masks, score_readings
+from helmsight.evaluation.gauge import (
+    score_clip,
+    score_empty,
+    score_masks,
+    score_readings,
+    score_unaided,
+)
 from helmsight.evaluation.rotations import HFOV_DEG, score_rotations
 from helmsight.evaluation.sealine import score_lines
 
@@ -41,10 +47,17 @@ def sealine_report(
         }
 
 
-def gauge_report(data: Path, sources: Sequence[str], engines: EngineOptions) -> dict[str, Figures]:
+def gauge_report(
+    data: Path, sources: Sequence[str], empty: Sequence[Path], engines: EngineOptions
+) -> dict[str, Figures]:
+    """The clips are those in a folder `clips` beside the data."""
     labels = _labels(data, GaugeLabel, sources)
     with GaugeReader(**vars(engines)) as reader, EngineSet(engines) as opened:
+        clips = sorted((data.resolve().parent / "clips").glob("*.json"))
         return {
+            "whole images, nothing given": score_unaided(reader, labels),
+            **({"images with no dial": score_empty(reader, empty)} if empty else {}),
+            **{f"clip {clip.stem}, nothing given": score_clip(clip, opened) for clip in clips},
             "readings, given box and range": score_readings(reader, labels),
             "masks": score_masks(opened.open("macunet"), labels),
         }

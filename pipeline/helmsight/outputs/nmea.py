@@ -3,63 +3,29 @@
 import math
 import operator
 import re
-from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
 
 from helmsight.core.errors import ConfigError
 from helmsight.core.results import OK, GaugeReading, Result, SeaLine
+from helmsight.core.units import parse_unit
 
 MAX_NAME = 32
 """Leaves room for any value within a sentence's 82 characters."""
 
-
-@dataclass(frozen=True)
-class Transducer:
-    """XDR's type and unit letters, and the conversion to that unit."""
-
-    type: str
-    unit: str
-    scale: float = 1.0
-    offset: float = 0.0
-
-
-_PASCALS = {
-    "pa": 1,
-    "hpa": 100,
-    "mbar": 100,
-    "kpa": 1e3,
-    "mpa": 1e6,
-    "bar": 1e5,
-    "barg": 1e5,
-    "psi": 6894.757,
-    "psig": 6894.757,
-    "kg/cm2": 98066.5,
-    "kgf/cm2": 98066.5,
-    "atm": 101325,
-    "inhg": 3386.389,
-    "mmhg": 133.3224,
-}
+# XDR's type and unit letters for each quantity, in that quantity's first unit.
 _TRANSDUCERS = {
-    **{unit: Transducer("P", "P", pascals) for unit, pascals in _PASCALS.items()},
-    **dict.fromkeys(["c", "°c", "degc", "℃", "celsius"], Transducer("C", "C")),
-    **dict.fromkeys(["f", "°f", "degf", "℉", "fahrenheit"], Transducer("C", "C", 5 / 9, -160 / 9)),
-    **dict.fromkeys(["rpm", "1/min", "r/min"], Transducer("T", "R")),
-    **dict.fromkeys(["v", "volt", "volts"], Transducer("U", "V")),
-    **dict.fromkeys(["a", "amp", "amps"], Transducer("I", "A")),
-    **dict.fromkeys(["°", "deg"], Transducer("A", "D")),
-    "k": Transducer("C", "C", 1, -273.15),
-    "x100rpm": Transducer("T", "R", 100),
-    "x1000rpm": Transducer("T", "R", 1000),
-    "mv": Transducer("U", "V", 1e-3),
-    "kv": Transducer("U", "V", 1e3),
-    "ma": Transducer("I", "A", 1e-3),
-    "ka": Transducer("I", "A", 1e3),
-    "hz": Transducer("F", "H"),
-    "%rh": Transducer("H", "P"),
+    "pressure": "PP",
+    "temperature": "CC",
+    "rotation": "TR",
+    "voltage": "UV",
+    "current": "IA",
+    "frequency": "FH",
+    "angle": "AD",
+    "humidity": "HP",
+    "share": "GP",
 }
-_GENERIC = Transducer("G", "")
 
 # OpenCPN's dashboard takes any name that contains one of these, within the type. Attitude names
 # are refused whatever the type, because a mistake there is the costliest.
@@ -73,12 +39,18 @@ _TAKEN = {
 }
 
 
-def transducer(unit: str | None) -> Transducer:
-    spelling = (unit or "").lower().translate(str.maketrans("²º×", "2°x", " "))  # noqa: RUF001
-    return _TRANSDUCERS.get(spelling, _GENERIC)
+def transducer(name: str, unit: str | None, value: float) -> tuple[str, float, str]:
+    """XDR's type letter, the value in its unit, and that unit's letter."""
+    known = parse_unit(unit)
+    if known is None or known.quantity not in _TRANSDUCERS:
+        return "G", value, ""
+    kind, letter = tuple(_TRANSDUCERS[known.quantity])
+    is_level = known.quantity == "share" and name.upper().startswith("FUEL")
+    return "V" if is_level else kind, known.to_base(value), letter
 
 
-def check_gauge_name(name: str, unit: str | None) -> None:
+def check_gauge_name(name: str, unit: str | None, *, unit_is_read: bool = False) -> None:
+    """A unit that is read off the dial may turn out to be any."""
     if (
         not re.fullmatch(rf"[ -}}]{{1,{MAX_NAME}}}", name)
         or name.isspace()
@@ -89,10 +61,10 @@ def check_gauge_name(name: str, unit: str | None) -> None:
             f"Use up to {MAX_NAME} ASCII characters, without $ * , ! \\ ^ ~."
         )
     for word, (kind, meaning) in _TAKEN.items():
-        if word in name.upper() and kind in (None, transducer(unit).type):
+        if word in name.upper() and (unit_is_read or kind in (None, transducer(name, unit, 0)[0])):
             raise ConfigError(
                 f"Chart plotters would show the gauge {name!r} as {meaning}, "
-                f"because its name contains {word}. Rename it."
+                f"because its name contains {word}. Rename it{', or give its unit' * unit_is_read}."
             )
 
 
@@ -104,13 +76,13 @@ def sentence(result: Result) -> bytes | None:
             if angle is not None and math.isfinite(angle):
                 fields.append(f"A,{round(angle, 2) + 0:.2f},D,{name}")
     if result.status == OK and isinstance(result, GaugeReading) and result.name:
-        kind = transducer(result.unit)
-        value = math.nan if result.value is None else result.value * kind.scale + kind.offset
+        read = math.nan if result.value is None else result.value
+        kind, value, letter = transducer(result.name, result.unit, read)
         if abs(value) < 1e15:
             number = np.format_float_positional(
                 round(value, 9) + 0.0, 5, fractional=False, trim="-"
             )
-            fields.append(f"{kind.type},{number},{kind.unit},{result.name}")
+            fields.append(f"{kind},{number},{letter},{result.name}")
     if not fields:
         return None
     body = ",".join(["IIXDR", *fields]).encode("ascii")

@@ -53,7 +53,7 @@ class Outbox:
     def put(self, result: Result, captured_s: float) -> None:
         """A result without a value withdraws the one before it."""
         text = sentence(result)
-        if isinstance(result, GaugeReading):
+        if isinstance(result, GaugeReading) and result.name:
             slots, key, life_s = self._gauges, result.name, GAUGE_MAX_AGE_S
         elif isinstance(result, SeaLine) and self._leads(result, bool(text), captured_s):
             slots, key, life_s = self._attitude, None, ATTITUDE_MAX_AGE_S

@@ -5,17 +5,28 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-from helmsight.core.results import OK, GaugeReading, Result, SeaLine
+import numpy as np
+
+from helmsight.core.results import OK, Alarm, GaugeReading, Result, ScaleReading, SeaLine
 
 
 def json_line(result: Result) -> str:
-    fields = {name: _tidy(name, value) for name, value in vars(result).items()}
-    return json.dumps({"type": result.type, **fields}, separators=(",", ":"), allow_nan=False)
+    return json.dumps(record(result), separators=(",", ":"), allow_nan=False)
+
+
+def record(result: Result) -> dict[str, Any]:
+    return {"type": result.type, **_fields(result)}
+
+
+def _fields(part: Result | ScaleReading) -> dict[str, Any]:
+    return {name: _tidy(name, value) for name, value in vars(part).items() if name != "drawing"}
 
 
 def _tidy(name: str, value: Any) -> Any:
     if isinstance(value, tuple):
         return [_tidy(name, part) for part in value]
+    if isinstance(value, ScaleReading):
+        return _fields(value)
     if not isinstance(value, float):
         return value
     if not math.isfinite(value):
@@ -25,10 +36,15 @@ def _tidy(name: str, value: Any) -> Any:
 
 def summary(result: Result) -> str:
     """What was measured, in a few words."""
+    if isinstance(result, GaugeReading):
+        others = [f"({_amount(other.value, other.unit)})" for other in result.other_scales]
+        return " ".join([_gauge_summary(result), *others])
+    if isinstance(result, Alarm):
+        detail = result.cause if result.value is None else _amount(result.value, result.unit)
+        state = "alarm" if result.active else "cleared"
+        return ", ".join(filter(None, [f"{result.alarm} {state}", detail])).replace("_", " ")
     if result.status != OK:
         return result.status.replace("_", " ")
-    if isinstance(result, GaugeReading):
-        return f"{result.value:.4g} +/- {result.sd:.2g} {result.unit or ''}".rstrip()
     assert isinstance(result, SeaLine)
     angles = [
         f"{name} {angle:+.2f} +/- {sd:.2f} deg"
@@ -41,9 +57,24 @@ def summary(result: Result) -> str:
     return ", ".join([str(result.kind), *angles])
 
 
+def _amount(value: float, unit: str | None = None, digits: int = 4) -> str:
+    number = np.format_float_positional(value + 0.0, digits, fractional=False, trim="-")
+    return f"{number} {unit}" if unit else number
+
+
+def _gauge_summary(reading: GaugeReading) -> str:
+    if reading.value is not None:
+        return f"{_amount(reading.value)} +/- {_amount(reading.sd or 0, reading.unit, 2)}"
+    fraction = "" if reading.fraction is None else f", {reading.fraction:.0%} of span"
+    return reading.status.replace("_", " ") + fraction
+
+
 def text_line(result: Result) -> str:
     time = None if result.time_s is None else f"{result.time_s:.3f} s"
-    name = result.name if isinstance(result, GaugeReading) else None
+    name = result.name if isinstance(result, Alarm) else None
+    if isinstance(result, GaugeReading):
+        place = result.box and "[{:.0f},{:.0f},{:.0f},{:.0f}]".format(*result.box)
+        name = result.label or place
     return f"{' '.join(filter(None, [result.source, time, name]))}: {summary(result)}"
 
 

@@ -53,6 +53,17 @@ def glare(image: Image, rng: Generator, radius: float) -> Image:
     return blend(image, tint(rng, 240, 255), np.minimum(spot, 1))
 
 
+def streak(image: Image, rng: Generator) -> Image:
+    """The reflection of a strip light, somewhere across the picture."""
+    size = np.array(image.shape[1::-1])
+    start = rng.uniform(0.2, 0.8, 2) * size
+    ends = np.array([start, start + rng.normal(0, 0.25, 2) * size]).astype(np.int32)
+    line: Array = np.zeros(image.shape[:2], np.uint8)
+    cv2.polylines(line, [ends], False, 255, 1 + int(rng.uniform(0, 0.03) * size[0]))
+    opacity = cv2.blur(line, [int(rng.integers(2, 7))] * 2) * np.float32(rng.uniform(0.4, 1) / 255)
+    return blend(image, tint(rng, 235, 255), opacity)
+
+
 def add_noise(image: Image, rng: Generator, deviation: float) -> Image:
     grain = _grain()
     start = int(rng.integers(grain.size // 2))

@@ -9,6 +9,7 @@ from helmsight.core.arrays import Array, Image
 from helmsight.core.results import OK, GaugeReading, Result, SeaLine
 
 _GOOD, _SHORE, _BAD = (90, 230, 90), (40, 200, 255), (80, 80, 255)
+_SCALE = (255, 210, 60)
 
 
 def annotated(image: Image, results: Sequence[Result], caption: Callable[[Result], str]) -> Image:
@@ -29,10 +30,45 @@ def annotated(image: Image, results: Sequence[Result], caption: Callable[[Result
             left, top, right, bottom = result.box
             corners = [(left, top), (right, top), (right, bottom), (left, bottom), (left, top)]
             _stroke(canvas, np.array(corners), colour, scale)
+            if result.drawing is not None:
+                _scale(canvas, result.drawing, min(scale, (right - left) / 320))
             if result.pivot and result.tip:
                 _stroke(canvas, np.array([result.pivot, result.tip]), colour, scale)
-            text = " ".join(filter(None, [result.name, caption(result)]))
+            text = " ".join(filter(None, [result.label, caption(result)]))
             _label(canvas, text, (left, bottom), colour, scale)
+    return canvas
+
+
+def _scale(canvas: Image, drawing: Array, scale: float) -> None:
+    """The arc, a dot at each mark, and the values of as many marks as have room."""
+    _stroke(canvas, drawing[:, :2], _SCALE, scale)
+    marks = drawing[np.isfinite(drawing[:, 2])]
+    labelled: list[Array] = []
+    for x, y, value in marks[np.r_[-1, : len(marks) - 1]] if len(marks) else ():
+        cv2.circle(canvas, (round(x), round(y)), max(round(3 * scale), 2), _SCALE, -1, cv2.LINE_AA)
+        if all(np.hypot(*(other - (x, y))) > 45 * max(scale, 0.7) for other in labelled):
+            labelled.append(np.array([x, y]))
+            _label(canvas, f"{round(value, 4) + 0:.5g}", (x + 3, y + 3), _SCALE, 0.7 * scale)
+
+
+def protractor(
+    picture: Image,
+    place: Callable[[Array, float], Array],
+    marks: Sequence[tuple[float, float | None]],
+) -> Image:
+    """Degrees around a dial, and its marks. `place` gives the pixels of degrees at a radius."""
+    canvas, degrees = picture.copy(), np.arange(-175, 181, 5)
+    for angle, *ends in zip(
+        degrees.tolist(), place(degrees, 1.15), place(degrees, 1.2), strict=True
+    ):
+        _stroke(canvas, np.array(ends), _SHORE, 1 + (angle % 15 == 0))
+        if angle % 15 == 0:
+            _label(canvas, f"{angle}", place(np.array([angle]), 1.27)[0] - (16, 10), _SHORE, 0.75)
+    for degree, value in marks:
+        inner, outer = (place(np.array([degree]), radius)[0] for radius in (0.85, 1.15))
+        _stroke(canvas, np.array([inner, outer]), _GOOD, 1.5)
+        text = f"{degree:.0f} deg" if value is None else f"{value:g}"
+        _label(canvas, text, place(np.array([degree]), 0.92)[0] + (4, 4), _GOOD, 0.9)
     return canvas
 
 
@@ -42,7 +78,11 @@ def _stroke(canvas: Image, points: Array, colour: tuple[int, ...], scale: float)
 
 
 def _label(
-    canvas: Image, text: str, corner: tuple[float, float], colour: tuple[int, ...], scale: float
+    canvas: Image,
+    text: str,
+    corner: tuple[float, float] | Array,
+    colour: tuple[int, ...],
+    scale: float,
 ) -> None:
     """Text on a dark plate, moved inside the picture."""
     size = max(0.6 * scale, 0.35)

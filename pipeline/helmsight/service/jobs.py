@@ -1,16 +1,19 @@
 """The work that is done on a camera's frames."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from helmsight.calibration.camera import Camera
 from helmsight.calibration.dial import DialSetup
+from helmsight.calibration.limits import Limits
 from helmsight.core.errors import InputError
 from helmsight.core.frames import Frame
 from helmsight.core.results import Result, SeaLine
 from helmsight.engines.loader import EngineSet
 from helmsight.perception.gauge.reader import DialReader
+from helmsight.perception.panel.alarms import GaugeAlarms
+from helmsight.perception.panel.follower import PanelFollower
 from helmsight.perception.sealine.estimator import SeaLineEstimator
 from helmsight.perception.sealine.tracker import AttitudeTracker
 from helmsight.service.config import Config
@@ -46,9 +49,27 @@ def sealine_job(name: str, camera: Camera, engines: EngineSet) -> Job:
     return Job(name, "sealine", measure)
 
 
-def gauge_job(name: str, dials: list[DialSetup], engines: EngineSet, period_s: float = 0) -> Job:
-    reader = DialReader(engines.open("macunet"), engines.open("numerals"))
-    return Job(name, "gauge", lambda frame: [reader.read(frame.image, d) for d in dials], period_s)
+def gauge_job(
+    name: str,
+    engines: EngineSet,
+    dials: Sequence[DialSetup] = (),
+    limits: Mapping[str, Limits] | None = None,
+    *,
+    discover: bool = True,
+) -> Job:
+    reader = DialReader.open(engines.open)
+    follower = PanelFollower(dials, reader, engines.open("needle"), discover=discover)
+    alarms = {gauge: GaugeAlarms(gauge, own) for gauge, own in (limits or {}).items()}
+
+    def measure(frame: Frame) -> list[Result]:
+        results: list[Result] = []
+        for reading in follower.update(frame.image, frame.clock_s):
+            results.append(reading)
+            if reading.name in alarms:
+                results += alarms[reading.name].update(reading, frame.clock_s)
+        return results
+
+    return Job(name, "gauge", measure)
 
 
 def configured_jobs(config: Config, name: str, engines: EngineSet) -> list[Job]:
@@ -59,5 +80,8 @@ def configured_jobs(config: Config, name: str, engines: EngineSet) -> list[Job]:
             log.info("Camera %r has no mount, so it is assumed level and facing the bow.", name)
         jobs.append(sealine_job(name, settings.camera(), engines))
     if "gauge" in settings.tasks:
-        jobs.append(gauge_job(name, config.dials(name), engines, 1 / settings.gauge_hz))
+        job = gauge_job(
+            name, engines, config.dials(name), config.gauges, discover=settings.find_dials
+        )
+        jobs.append(replace(job, period_s=1 / settings.gauge_hz))
     return jobs

@@ -5,7 +5,8 @@ import math
 from collections.abc import Sequence
 
 from helmsight.core.frames import Frame
-from helmsight.core.results import GaugeReading, Result
+from helmsight.core.results import Alarm, GaugeReading, Result
+from helmsight.outputs.records import summary
 
 log = logging.getLogger(__name__)
 
@@ -32,11 +33,13 @@ class Notices:
 
     def __call__(self, frame: Frame, results: Sequence[Result]) -> None:
         for result in results:
+            if isinstance(result, Alarm):
+                log.warning("%s: %s.", result.name, summary(result))
             if not result.message:
                 continue
             subject = f"Camera {frame.camera!r}"
             if isinstance(result, GaugeReading):
-                subject = f"Gauge {result.name!r}"
+                subject = f"Gauge {result.label!r}"
             notice = f"{subject}: {result.message}"
             if self._repeats.is_news(notice, frame.clock_s):
                 log.warning("%s", notice)

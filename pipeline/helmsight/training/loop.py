@@ -15,6 +15,7 @@ from tqdm import tqdm
 
 from helmsight.core.errors import ConfigError
 from helmsight.training.hardware import autocast, best_device
+from helmsight.training.mobilenet import MobileNetTrunk
 from helmsight.training.recipe import Recipe
 from helmsight.training.task import Network, Sample, Task
 
@@ -53,8 +54,11 @@ def train(
     network = task.network()
     if start is not None:
         network.load_state_dict(torch.load(start, map_location="cpu")["average"])
-    elif not checkpoint.exists():
-        task.initialise(network)
+    for trunk in network.children():
+        if recipe.trunk and isinstance(trunk, MobileNetTrunk):
+            trunk.freeze_costly_layers()
+            if start is None and not checkpoint.exists():
+                trunk.load_pretrained(recipe.trunk)
     network.to(device=device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     decay = 1 - 1 / max(1, min(500, recipe.steps // 20))
     blend = get_ema_multi_avg_fn(decay)  # type: ignore[no-untyped-call]

@@ -3,8 +3,10 @@
 from pathlib import Path
 
 from helmsight.training.export import export
+from helmsight.training.gauge.finder import FinderTask
 from helmsight.training.gauge.macunet import MacuTask
-from helmsight.training.gauge.numeral_net import NumeralTask
+from helmsight.training.gauge.needle_net import NeedleTask
+from helmsight.training.gauge.text_net import TextTask
 from helmsight.training.loop import train
 from helmsight.training.recipe import Recipe
 from helmsight.training.sea.context_net import ContextTask
@@ -15,7 +17,9 @@ TASKS: dict[str, type[Task]] = {
     "sealine": ContextTask,
     "sealine-paper": PaperTask,
     "macunet": MacuTask,
-    "numerals": NumeralTask,
+    "text": TextTask,
+    "finder": FinderTask,
+    "needle": NeedleTask,
 }
 
 

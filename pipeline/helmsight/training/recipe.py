@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from helmsight.core.settings import Settings, load_toml
+from helmsight.sources.images import list_images
 
 
 class Recipe(Settings):
@@ -31,6 +32,10 @@ class Recipe(Settings):
     """Train only MacuNet's mask head, from an earlier run's weights."""
     leave_out: list[str] = []
     """Values of `source` in the labels to skip, for measuring how a model generalises."""
+
+    def unlabelled_images(self, data: Path) -> dict[str, list[Path]]:
+        folders = [folder for folder in self.unlabelled if (data / folder).is_dir()]
+        return {folder: list_images(data / folder) for folder in folders}
 
 
 def load_recipe(model: str, path: Path | None = None) -> Recipe:

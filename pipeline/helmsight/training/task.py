@@ -31,9 +31,6 @@ class Task(ABC):
     @abstractmethod
     def network(self) -> Network: ...
 
-    def initialise(self, network: Network) -> None:  # noqa: B027 - most start from random weights
-        """Set the weights that a fresh run starts from."""
-
     @abstractmethod
     def sample(self, rng: Generator, index: int) -> Sample:
         """The run's `index`-th example: `image`, and the targets that `losses` reads."""

@@ -63,7 +63,7 @@ def run_demo(video_path: Path, seconds: float, options: EngineOptions) -> None:
         panel = Panel()
         voyage = Voyage((panel.size[0], 540))
         camera = Camera(hfov_deg=HFOV_DEG, height_m=HEIGHT_M, min_shore_distance_m=2000)
-        jobs = [sealine_job("bow", camera, engines), gauge_job("panel", panel.dials, engines)]
+        jobs = [sealine_job("bow", camera, engines), gauge_job("panel", engines, panel.dials)]
         scoreboard = _Scoreboard(voyage, panel)
         pictures: list[Image] = []
 

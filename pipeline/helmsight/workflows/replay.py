@@ -19,7 +19,7 @@ from helmsight.outputs.pictures import VideoFileWriter
 from helmsight.outputs.records import print_records, summary
 from helmsight.rendering.overlay import annotated
 from helmsight.service.config import OutputConfig, load_config
-from helmsight.service.jobs import Job, configured_jobs, sealine_job
+from helmsight.service.jobs import Job, configured_jobs, gauge_job, sealine_job
 from helmsight.service.replay import recorded_camera, replay
 from helmsight.service.wire import Wire
 from helmsight.sources.recordings import open_recording
@@ -32,6 +32,7 @@ class ReplayRequest:
     recording: Path
     config: Path | None
     topic: str | None
+    tasks: tuple[str, ...]
     camera: Path | None
     hfov: float | None
     fps: float | None
@@ -78,10 +79,13 @@ def replay_recording(request: ReplayRequest, options: EngineOptions) -> bool:
 def _jobs(request: ReplayRequest, engines: EngineSet) -> list[Job]:
     if request.config is None:
         camera = Camera(load_lens(request.camera) if request.camera else None, request.hfov)
-        return [sealine_job(request.topic or str(request.recording), camera, engines)]
-    if request.camera or request.hfov is not None:
+        name, tasks = request.topic or str(request.recording), request.tasks or ["sealine"]
+        jobs = [sealine_job(name, camera, engines)] if "sealine" in tasks else []
+        return [*jobs, gauge_job(name, engines)] if "gauge" in tasks else jobs
+    if request.camera or request.hfov is not None or request.tasks:
         raise ConfigError(
-            "The config describes the lens. Leave out --camera and --hfov, or --config."
+            "The config gives the lens and the tasks. "
+            "Leave out --camera, --hfov and --task, or --config."
         )
     config = load_config(request.config)
     if request.serial:

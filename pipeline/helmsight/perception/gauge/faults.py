@@ -3,24 +3,12 @@
 import cv2
 import numpy as np
 
-from helmsight.core.arrays import Array, Image
-from helmsight.perception.gauge.face import Face
-from helmsight.perception.gauge.maps import STRIDE
-
-_RIDGE_HEAT, _LEAST_SEEN = 0.25, 0.7
-_NEARBY = np.ones((5, 5), np.uint8)
+from helmsight.core.arrays import Image
 
 _DARK_LEVEL = 25
 _BURNT_LEVEL, _BURNT_SHARE = 250, 0.08
 _BLANK_SPREAD = 8.0
 _SHARPNESS = 0.1  # Fine detail against overall contrast.
-
-
-def scale_is_hidden(ridge: Array, face: Face, first_rad: float, last_rad: float) -> bool:
-    """Whether so much of the scale is out of sight that the true needle might be too."""
-    cells = (face.pixels(np.linspace(first_rad, last_rad, 32)) + 0.5) / STRIDE
-    columns, rows = np.clip(cells, 0, len(ridge) - 1).astype(int).T
-    return bool((cv2.dilate(ridge, _NEARBY)[rows, columns] > _RIDGE_HEAT).mean() < _LEAST_SEEN)
 
 
 def diagnose(crop: Image, symptom: str) -> str:

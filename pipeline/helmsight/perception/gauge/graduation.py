@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from helmsight.perception.gauge.layout import TURN, Ends
-from helmsight.perception.gauge.scale import Chain, Mark, match_range, meanings, number
+from helmsight.perception.gauge.matching import Chain, Mark, match_range, meanings, number
 
 _CONFIRMED = 1.6  # A chain's score is about one for each numeral on it.
 _SEEN_END, _SURE_END = 0.3, 0.45  # Heat.
@@ -59,20 +59,26 @@ class Graduation:
         return (share if self.clockwise else 1 - share), sd
 
 
+@dataclass(frozen=True)
+class Scale:
+    graduation: Graduation
+    low: float
+    high: float
+    unit: str | None = None
+
+    @property
+    def span(self) -> float:
+        return self.high - self.low
+
+    def value_at(self, angle: float) -> float:
+        return self.low + self.span * self.graduation.share_at(angle)[0]
+
+
 def graduate(marks: Sequence[Mark], ends: Ends, low: float, high: float) -> Graduation | str:
     """The dial's graduation, or the reason why it cannot be trusted."""
     best, other = match_range(marks, ends.sweep, low, high)
-    # Quarter-circle meters are as likely as not to be uneven; round gauges seldom are.
-    unevenness = 0.12 if ends.sweep < 2 and len(best.anchors) < 4 else 0.035
     if best.score >= _CONFIRMED and best.score - other.score > 0.3:
-        knots = _with_dissent(_knots(best, ends), best, marks, low, high)
-        positions, shares, _ = np.array(knots).T
-        even = (positions - positions[0]) / np.ptp(positions)
-        warp = float(np.abs(shares - even).max())
-        if warp > _MOST_WARP * best.score:
-            return "unclear_scale"
-        unevenness += warp
-        return Graduation(ends.start, knots, best.clockwise, best.score, unevenness)
+        return graduate_chain(best, marks, ends, low, high) or "unclear_scale"
     if _shows_another_range(marks):
         return "range_mismatch"
     clockwise = _direction(marks, ends.sweep, low, high)
@@ -81,7 +87,25 @@ def graduate(marks: Sequence[Mark], ends: Ends, low: float, high: float) -> Grad
     if _contradict(marks, ends.sweep, (low, high) if clockwise else (high, low)):
         return "unclear_scale"
     knots = [Knot(0, 0, _NUMERAL_SD), Knot(ends.sweep, 1, _NUMERAL_SD)]
-    return Graduation(ends.start, knots, clockwise, 0, unevenness)
+    return Graduation(ends.start, knots, clockwise, 0, _unevenness(best, ends))
+
+
+def graduate_chain(
+    chain: Chain, marks: Sequence[Mark], ends: Ends, low: float, high: float
+) -> Graduation | None:
+    """None if the chain is too short for how uneven it is."""
+    knots = _with_dissent(_knots(chain, ends), chain, marks, low, high)
+    positions, shares, _ = np.array(knots).T
+    warp = float(np.abs(shares - (positions - positions[0]) / np.ptp(positions)).max())
+    if warp > _MOST_WARP * chain.score:
+        return None
+    unevenness = _unevenness(chain, ends) + warp
+    return Graduation(ends.start, knots, chain.clockwise, chain.score, unevenness)
+
+
+def _unevenness(chain: Chain, ends: Ends) -> float:
+    """Quarter-circle meters are as likely as not to be uneven; round gauges seldom are."""
+    return 0.12 if ends.sweep < 2 and len(chain.anchors) < 4 else 0.035
 
 
 def _direction(marks: Sequence[Mark], sweep: float, low: float, high: float) -> bool | None:

@@ -6,13 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from helmsight.core.arrays import Array
+from helmsight.core.units import parse_unit
 from helmsight.perception.gauge.face import Face
 from helmsight.perception.gauge.maps import Heat
-from helmsight.perception.gauge.numerals import Numeral
+from helmsight.perception.gauge.matching import Mark, meanings
 from helmsight.perception.gauge.peaks import peaks
-from helmsight.perception.gauge.scale import Mark, meanings
+from helmsight.perception.gauge.text import NUMBER_AND_UNIT, Printed
 
 TURN = 2 * np.pi
+
+_AS_DIGITS = str.maketrans("OI", "01")
 
 
 @dataclass(frozen=True)
@@ -24,8 +27,12 @@ class Ends:
     first_heat: float = 0.0
     last_heat: float = 0.0
 
+    def share_at(self, angle: float) -> float:
+        """From 0 at the first end to 1 at the last, and on beyond them."""
+        return 0.5 + ((angle - self.start - self.sweep / 2 + np.pi) % TURN - np.pi) / self.sweep
 
-def signed(angle: Array) -> Array:
+
+def signed(angle: Array | float) -> Array:
     return np.asarray((angle + np.pi) % TURN - np.pi)
 
 
@@ -69,23 +76,31 @@ def other_ends(marks: Sequence[Mark], ends: Ends, low: float, high: float) -> It
 
 
 def place_numerals(
-    numerals: Sequence[Numeral], majors: Array, face: Face, ends: Ends
+    numerals: Sequence[Printed], majors: Array, face: Face, ends: Ends
 ) -> list[Mark]:
-    """Put each legible numeral on the long tick that it labels, if there is one."""
-    legible = [n for n in numerals if n.confidence > 0.4 and "?" not in n.text]
-    if not legible:
+    """Put each numeral on the long tick that it labels, if there is one."""
+    if not numerals:
         return []
-    angles, radii = face.polar(np.array([numeral.centre for numeral in legible]))
-    on_tick = np.zeros(len(legible), bool)
+    angles, radii = face.polar(np.array([numeral.centre for numeral in numerals]))
+    on_tick = np.zeros(len(numerals), bool)
     if len(majors):
         tick_angles, tick_radii = face.polar(majors)
         turns = signed(tick_angles - angles[:, None])
         distances = np.abs(turns) + 0.25 * np.maximum(np.abs(tick_radii - radii[:, None]) - 0.25, 0)
         on_tick = distances.min(1) < min(0.035 * ends.sweep, 0.14)
-        angles = angles + on_tick * turns[np.arange(len(legible)), distances.argmin(1)]
+        angles = angles + on_tick * turns[np.arange(len(numerals)), distances.argmin(1)]
     lead = max(np.pi - ends.sweep / 2, 0.15)
     positions = (angles - ends.start + lead) % TURN - lead
-    places = zip(legible, positions.tolist(), radii.tolist(), on_tick.tolist(), strict=True)
-    return [
-        Mark(n.text, n.confidence, position, radius, tick) for n, position, radius, tick in places
-    ]
+    places = zip(numerals, positions.tolist(), radii.tolist(), on_tick.tolist(), strict=True)
+    marks = []
+    for numeral, position, radius, tick in places:
+        readings = [(_as_number(text), chance) for text, chance in numeral.readings.items()]
+        text, confidence = readings[0] if readings else ("?", 0)
+        marks.append(Mark(text, confidence, position, radius, tick, readings))
+    return marks
+
+
+def _as_number(text: str) -> str:
+    """Without a unit that follows it, as in 50lb, and with letters that are surely digits."""
+    match = NUMBER_AND_UNIT.fullmatch(text)
+    return (match[1] if match and parse_unit(match[2]) else text).translate(_AS_DIGITS)

@@ -16,6 +16,9 @@ STRIDE = 4
 NUMERAL_UNIT_PX = 16
 """A numeral's size is given as the logarithm of its multiple of this."""
 
+WORD_INSET = 0.45
+"""In heights of the word. It keeps neighbouring words apart."""
+
 TICK, POINTER = 1, 2
 """Classes in a mask; 0 is the background."""
 
@@ -30,6 +33,8 @@ class Heat(IntEnum):
     RIDGE = 4
     MAJOR = 5
     NUMERAL = 6
+    WORD = 7
+    """The middle line of any other Latin text, stopping `WORD_INSET` short of each end."""
 
 
 def stretch_box(image: Image, box: tuple[float, ...], size: int) -> tuple[Image, Array]:
@@ -37,19 +42,26 @@ def stretch_box(image: Image, box: tuple[float, ...], size: int) -> tuple[Image,
     extent = np.subtract(box[2:], box[:2])
     scale = extent * (1 + 2 * MARGIN) / size
     origin = box[:2] - MARGIN * extent + scale / 2 - 0.5
-    left, top = np.maximum(origin - scale - 1, 0).astype(int)
-    right, bottom = np.ceil(origin + scale * size + 1).astype(int)
-    region = image[top:bottom, left:right]
-    step, start = scale, origin - (left, top)
-    # Thin ticks alias unless the picture is halved down to near the net's size first.
-    while step.min() > 1.7:
+    to_image = np.column_stack([np.diag(scale), origin])
+    return resample(image, to_image, size), to_image
+
+
+def resample(image: Image, to_image: Array, size: int) -> Image:
+    """The square picture whose pixels lie in the image where the 2x3 map puts them."""
+    reach = to_image @ [[-2, size + 1, -2, size + 1], [-2, -2, size + 1, size + 1], [1, 1, 1, 1]]
+    limit = np.array(image.shape[1::-1])
+    corner = np.clip(reach.min(1) - 1, 0, limit - 1).astype(int)
+    far = np.clip(reach.max(1) + 2, corner + 1, limit).astype(int)
+    region = image[corner[1] : far[1], corner[0] : far[0]]
+    axes, start = to_image[:, :2], to_image[:, 2] - corner
+    # Thin ticks alias unless the picture is halved down to near the wanted size first.
+    while np.hypot(*axes).min() > 1.7 and min(region.shape[:2]) > 1:
         region = cv2.resize(region, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-        step, start = step / 2, (start - 0.5) / 2
-    crop = cv2.warpAffine(
+        axes, start = axes / 2, (start - 0.5) / 2
+    return cv2.warpAffine(
         region,
-        np.column_stack([np.diag(step), start]),
+        np.column_stack([axes, start]),
         (size, size),
         flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
         borderMode=cv2.BORDER_REPLICATE,
     )
-    return crop, np.column_stack([np.diag(scale), origin])

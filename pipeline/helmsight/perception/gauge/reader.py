@@ -1,122 +1,165 @@
-"""One picture and one dial's box to a reading."""
+"""One picture to the readings of its dials."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from helmsight.calibration.dial import DialSetup
-from helmsight.core.arrays import Array, Image
+from helmsight.core.arrays import Image
 from helmsight.core.engine import Engine
-from helmsight.core.results import Box, GaugeReading
-from helmsight.perception.gauge.face import Face, fit_face
-from helmsight.perception.gauge.faults import diagnose, scale_is_hidden
-from helmsight.perception.gauge.graduation import Graduation, graduate
-from helmsight.perception.gauge.layout import other_ends, place_numerals, seen_ends
-from helmsight.perception.gauge.maps import Heat, stretch_box
-from helmsight.perception.gauge.numerals import Numeral, numeral_frames, read_numerals
-from helmsight.perception.gauge.peaks import peaks
-from helmsight.perception.gauge.pointer import Pointer, find_pointer
+from helmsight.core.results import OK, Box, GaugeReading
+from helmsight.core.units import parse_unit
+from helmsight.perception.gauge.faults import diagnose
+from helmsight.perception.gauge.finder import LIKELY, Candidate, find_dials, overlap, reading_order
+from helmsight.perception.gauge.graduation import Scale, graduate
+from helmsight.perception.gauge.layout import other_ends, place_numerals
+from helmsight.perception.gauge.look import Look, look_at
+from helmsight.perception.gauge.maps import stretch_box
+from helmsight.perception.gauge.readout import Layout, without_value
+from helmsight.perception.gauge.survey import survey
+from helmsight.perception.gauge.table import landmarks, tabled_scale
+from helmsight.perception.gauge.text import Printed, read_texts, text_frames
 
 _SMALLEST_PX = 40
 _LEAST_VISIBLE = 0.7  # Of the box's width and of its height.
-_MOST_MISFIT = 0.09
-_MOST_SD = 0.02  # Of the span.
-_WELL_READ = 3.0  # A chain's score that needs no second look at the numerals.
+_WELL_READ = 3.0  # A scale's score that needs no second look at the numerals.
+_SAME_DIAL = 0.3  # Overlap.
 
-# A needle this little past an end is on its stop pin, or within the reading's own error.
-_PIN_SHARE = 0.03
-_PAST_MAX_SHARE = 0.012
-
-_MESSAGES = {
-    "no_range": "Give the dial's min and max to get a value.",
-    "box_outside": "The box reaches outside the picture. Correct it for this resolution.",
-    "range_mismatch": "The dial's numerals do not fit the min and max given. Check them.",
-}
+_Scales = list[Scale | None] | str
 
 
+@dataclass(frozen=True)
+class Study:
+    """A reading, with as much as was made out on the way to it."""
+
+    reading: GaugeReading
+    look: Look | None = None
+    layout: Layout | None = None
+    texts: tuple[Printed, ...] = ()
+
+
+@dataclass(frozen=True)
 class DialReader:
-    def __init__(self, macunet: Engine, numerals: Engine) -> None:
-        self._macunet, self._numerals = macunet, numerals
+    finder: Engine
+    macunet: Engine
+    text: Engine
 
-    def read(self, image: Image, dial: DialSetup) -> GaugeReading:
-        height, width = image.shape[:2]
-        box = dial.box or (0, 0, width, height)
-        blank = GaugeReading(name=dial.name, box=box, min=dial.min, max=dial.max, unit=dial.unit)
-        visible = np.minimum(box[2:], (width, height)) - np.maximum(box[:2], 0)
+    @classmethod
+    def open(cls, engine: Callable[[str], Engine]) -> "DialReader":
+        return cls(*map(engine, ("finder", "macunet", "text")))
+
+    def read(self, image: Image, dial: DialSetup) -> list[Study]:
+        """The dial in its box. With no box: every dial, in reading order, or one `no_dial`."""
+        size = image.shape[1], len(image)
+        if dial.box:
+            box = dial.box_at(size)
+            if box is None:
+                return [Study(without_value(dial, dial.box, "wrong_resolution"))]
+            return [self.study(image, box, dial)]
+        studies = []
+        for candidate in find_dials(self.finder, image):
+            study = self.study(image, candidate.box, dial)
+            if is_dial(study, candidate):
+                studies.append(study)
+        whole = (0.0, 0.0, float(size[0]), float(size[1]))
+        boxes = [study.reading.box or whole for study in studies]
+        unread = len(studies) == 1 and studies[0].reading.value is None
+        if not studies or (unread and overlap(boxes[0], whole) > _SAME_DIAL):
+            # A tight crop may leave the finder too little of the dial's outline.
+            cropped = self.study(image, whole, dial)
+            if cropped.reading.value is not None:
+                return [cropped]
+        if not studies:
+            return [Study(without_value(dial, None, "no_dial"))]
+        return [studies[index] for index in reading_order(boxes)]
+
+    def study(self, image: Image, box: Box, dial: DialSetup) -> Study:
+        visible = np.minimum(box[2:], image.shape[1::-1]) - np.maximum(box[:2], 0)
         if (visible < _LEAST_VISIBLE * np.subtract(box[2:], box[:2])).any():
-            found: GaugeReading | str = "box_outside"
-        elif visible.min() < _SMALLEST_PX:
-            found = "too_small"
-        else:
-            found = self._measure(image, box, blank)
-        if isinstance(found, str):
-            return replace(blank, status=found, message=_MESSAGES.get(found))
-        return found
-
-    def _measure(self, image: Image, box: Box, blank: GaugeReading) -> GaugeReading | str:
-        crop, to_image = stretch_box(image, box, self._macunet.input_shape[1])
-        maps = {name: batch[0] for name, batch in self._macunet.run(crop[None]).items()}
-        heat = maps["heat"]
-        pivots, _ = peaks(heat[Heat.PIVOT], 0.1, 1)
-        face = fit_face(heat[Heat.RIDGE], pivots[0], to_image.diagonal()) if len(pivots) else None
-        if face is None or face.misfit > _MOST_MISFIT:
-            return diagnose(crop, "no_dial")
-        pointer = find_pointer(crop, heat[Heat.TIP], maps["masks"][1], face)
+            return Study(without_value(dial, box, "box_outside"))
+        if visible.min() < _SMALLEST_PX:
+            return Study(without_value(dial, box, "too_small"))
+        crop, to_image = stretch_box(image, box, self.macunet.input_shape[1])
+        look = look_at(self.macunet, crop, to_image)
+        if look is None:
+            return Study(without_value(dial, box, diagnose(crop, "no_dial")))
+        layout, texts = self._layout(image, box, look, dial)
+        pointer = look.pointer
+        if layout.fault == "no_dial":
+            return Study(without_value(dial, box, "no_dial"))
         if isinstance(pointer, str):
-            return diagnose(crop, pointer)
-        if blank.min is None or blank.max is None:
-            return "no_range"
+            reading = without_value(dial, box, pointer)
+        elif look.is_covered(*layout.graduation.ends_rad()):
+            reading = without_value(dial, box, "covered" if layout.scale else layout.fault)
+        else:
+            reading = layout.read(dial, box, look.to_image, pointer.angle_rad, pointer.sd_rad)
+        if reading.status in ("no_needle", "two_needles", "covered", "unclear_scale"):
+            cause = diagnose(look.crop, reading.status)
+            reading = reading if cause == reading.status else without_value(dial, box, cause)
+        return Study(reading, look, layout, texts)
 
-        # Numerals are read finer than MacuNet's input where the source has the pixels.
-        is_large = to_image.diagonal().max() > 1.15
-        sharp = stretch_box(image, box, len(crop) * 3 // 2)[0] if is_large else crop
+    def _layout(
+        self, image: Image, box: Box, look: Look, dial: DialSetup
+    ) -> tuple[Layout, tuple[Printed, ...]]:
+        # Text is read finer than MacuNet's input where the source has the pixels.
+        is_large = look.to_image.diagonal().max() > 1.15
+        sharp = stretch_box(image, box, len(look.crop) * 3 // 2)[0] if is_large else look.crop
         grey = cv2.cvtColor(sharp, cv2.COLOR_BGR2GRAY)
-        graduation = self._graduate(grey, len(grey) / len(crop), maps, face, blank.min, blank.max)
-        if isinstance(graduation, str):
-            return graduation if graduation in _MESSAGES else diagnose(crop, graduation)
-
-        if scale_is_hidden(heat[Heat.RIDGE], face, *graduation.ends_rad()):
-            return diagnose(crop, "covered")
-        share, sd = graduation.share_at(pointer.angle_rad, pointer.sd_rad)
-        if sd > _MOST_SD:
-            return diagnose(crop, "unclear_scale")
-        seen = _with_needle(blank, pointer, face, to_image)
-        if not -_PIN_SHARE <= share <= 1 + _PAST_MAX_SHARE:
-            return replace(seen, status="under_range" if share < 0 else "over_range")
-        span = blank.max - blank.min
-        return replace(seen, value=blank.min + span * min(max(share, 0.0), 1.0), sd=sd * span)
-
-    def _graduate(
-        self, grey: Array, zoom: float, maps: dict[str, Array], face: Face, low: float, high: float
-    ) -> Graduation | str:
-        ends = seen_ends(maps["heat"], face)
-        majors, _ = peaks(maps["heat"][Heat.MAJOR], 0.25, 64)
-        frames = numeral_frames(maps["heat"][Heat.NUMERAL], maps["boxes"])
-        numerals: list[Numeral] = []
-        # MacuNet finds the axis of a numeral more surely than its way up.
+        unaided = dial.min is None
+        frames, kinds = text_frames(look.maps["heat"], look.maps["boxes"], words=unaided)
+        texts: list[Printed] = []
+        # MacuNet finds the axis of a text more surely than its way up.
         for way_up in (1, -1):
-            numerals += read_numerals(
-                self._numerals, grey, frames * [[1], [way_up], [way_up]], zoom
-            )
-            marks = place_numerals(numerals, majors, face, ends)
-            graduation = graduate(marks, ends, low, high)
-            if _score(graduation) >= min(_WELL_READ, 0.7 * len(frames)):
+            turned = frames * [[1], [way_up], [way_up]]
+            texts += read_texts(self.text, grey, turned, kinds, len(grey) / len(look.crop))
+            scales = _scales(look, texts, dial)
+            if _score(scales) >= min(_WELL_READ, 0.7 * kinds.sum()):
                 break
-            for other in other_ends(marks, ends, low, high):
-                second = graduate(place_numerals(numerals, majors, face, other), other, low, high)
-                if _score(second) >= _WELL_READ + 0.5:
-                    return second
-        return graduation
+        if isinstance(scales, str):
+            return Layout(look.face, look.ends, fault=scales), tuple(texts)
+        chosen, fault = _choose(scales, dial.unit) if unaided else (0, OK)
+        scale = scales[chosen] if fault == OK else None
+        others = tuple(other for other in scales if other and other is not scale)
+        scale = scale and replace(scale, unit=dial.unit or scale.unit)
+        return Layout(look.face, look.ends, scale, others, fault), tuple(texts)
 
 
-def _score(graduation: Graduation | str) -> float:
-    return -1 if isinstance(graduation, str) else graduation.score
+def is_dial(study: Study, candidate: Candidate) -> bool:
+    """A faint candidate must have a needle and a scale, and a likely one only a face or a fault."""
+    if candidate.score < LIKELY:
+        return study.reading.value is not None or study.reading.fraction is not None
+    return study.reading.status != "no_dial"
 
 
-def _with_needle(
-    blank: GaugeReading, pointer: Pointer, face: Face, to_image: Array
-) -> GaugeReading:
-    ends = face.pixels(np.full(2, pointer.angle_rad), np.arange(2))
-    pivot, tip = (ends @ to_image[:, :2] + to_image[:, 2]).tolist()
-    return replace(blank, pivot=tuple(pivot), tip=tuple(tip))
+def _scales(look: Look, texts: list[Printed], dial: DialSetup) -> _Scales:
+    if dial.table:
+        tabled = tabled_scale(dial.table, landmarks(look, texts), dial.unit)
+        return tabled if isinstance(tabled, str) else [tabled]
+    if dial.min is None or dial.max is None:
+        return survey(look, texts, parse_unit(dial.unit))
+    low, high = dial.min, dial.max
+    marks = place_numerals(texts, look.majors, look.face, look.ends)
+    graduation = graduate(marks, look.ends, low, high)
+    if isinstance(graduation, str) or graduation.score < _WELL_READ:
+        for ends in other_ends(marks, look.ends, low, high):
+            second = graduate(place_numerals(texts, look.majors, look.face, ends), ends, low, high)
+            if not isinstance(second, str) and second.score >= _WELL_READ + 0.5:
+                return [Scale(second, low, high)]
+    return graduation if isinstance(graduation, str) else [Scale(graduation, low, high)]
+
+
+def _score(scales: _Scales) -> float:
+    return -1 if isinstance(scales, str) or not scales[0] else scales[0].graduation.score
+
+
+def _choose(scales: list[Scale | None], unit: str | None) -> tuple[int, str]:
+    """Which scale is the record's, or why none is."""
+    wanted = parse_unit(unit)
+    if wanted and any(scales):
+        units = [scale and scale.unit for scale in scales]
+        return (units.index(wanted.name), OK) if wanted.name in units else (0, "unit_mismatch")
+    if unit and (len(scales) > 1 or (scales[0] and scales[0].unit)):
+        return 0, "unit_mismatch"
+    return 0, OK if scales[0] else "unclear_scale"

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.random import Generator
 
 from helmsight.core.arrays import Array
-from helmsight.rendering.dial.marks import Mark, Shape, Text, band, disc, polar, rectangle
+from helmsight.rendering.dial.marks import Mark, Shape, Text, band, bars, disc, polar, rectangle
 from helmsight.rendering.dial.needles import Needle, random_needle, random_red
 from helmsight.rendering.dial.scales import Scale, ScaleStyle, random_scale
-from helmsight.rendering.lettering import chinese_font
+from helmsight.rendering.dial.words import Room, random_words
 from helmsight.rendering.optics import tint
 
 Kind = Literal["round", "square", "corner", "window", "offset", "bare"]
@@ -22,11 +22,6 @@ _KINDS: dict[Kind, float] = {
     "offset": 0.08,
     "bare": 0.06,
 }
-_WORDS = [
-    *("bar", "psi", "MPa", "kPa", "°C", "°F", "%", "V", "A", "kV", "mA", "rpm", "kg/cm2", "Hz"),
-    *("x1000", "x100", "1/min", "km/h", "inHg", "knots", "OIL", "TEMP", "PRESSURE", "VAC", "%RH"),
-    *("EN 837-1", "CL 1.6", "CE", "No.", "MADE IN", "316 SS", "TEMPERATURE", "WATER", "FUEL"),
-]
 
 
 @dataclass(frozen=True)
@@ -40,6 +35,8 @@ class Dial:
     """The outer one first."""
     words: list[Text]
     needle: Needle
+    sub_dial: Array | None = None
+    """The outline of a smaller dial on its face."""
 
     def angle_of(self, value: float) -> float:
         """Where the needle points for a value of the outer scale; beyond its ends too."""
@@ -69,13 +66,17 @@ def random_dial(rng: Generator, fonts: tuple[str, ...], kind: Kind | None = None
     )
     scales = _scales(rng, first, last, style)
     outline, centre, under, over = _housing(rng, kind, (first, last), scales[0].extent[1], face)
-    words = _words(rng, kind, scales, lettering, fonts)
     under += _ornaments(rng, scales, face, ink)
     under += [mark for scale in scales for mark in (*scale.marks, *scale.numerals)]
-    under += words
-    if kind in ("round", "offset") and rng.random() < (0.35 if abs(last - first) < 4.4 else 0.05):
-        under += _sub_dial(rng, style, needle_colour, centre, (first + last) / 2)
+    small = None
+    if kind in ("round", "offset") and rng.random() < (0.4 if abs(last - first) < 4.4 else 0.04):
+        marks, small = _sub_dial(rng, style, needle_colour, centre, (first + last) / 2)
+        under += marks
     hub, covers = _hub(rng, face, needle_colour, min(0.6, scales[-1].extent[0] - 0.03))
+    hidden = [mark.polygons for mark in over + hub if isinstance(mark, Shape)]
+    room = Room(outline, hidden if small is None else [*hidden, small])
+    words = random_words(rng, scales, lettering, fonts, room)
+    under += words
     length = rng.uniform(0.95, 1.06) if covers or rng.random() < 0.75 else rng.uniform(0.72, 0.95)
     needle = random_needle(rng, needle_colour, length, weight**2)
     drag_odds = 0.12 if face.mean() > 128 else 0.4
@@ -86,7 +87,7 @@ def random_dial(rng: Generator, fonts: tuple[str, ...], kind: Kind | None = None
         )
     if kind in ("corner", "window"):
         return Dial(outline, under, hub * (rng.random() < 0.3) + over, scales, words, needle)
-    return Dial(outline, under, over + hub, scales, words, needle)
+    return Dial(outline, under, over + hub, scales, words, needle, small)
 
 
 def _is_red(colour: Array) -> bool:
@@ -221,46 +222,6 @@ def _housing(
     return border(rim), centre, under, over
 
 
-def _words(
-    rng: Generator, kind: Kind, scales: list[Scale], lettering: Text, fonts: tuple[str, ...]
-) -> list[Text]:
-    """Units, brands and serial numbers, kept clear of the numerals."""
-    ends = scales[0].angles_rad[[0, -1]]
-    taken = [(n.centre, n.width(), n.height) for scale in scales for n in scale.numerals]
-    words = []
-    for _ in range(rng.integers(2, 10)):
-        font = lettering.font if rng.random() < 0.5 else fonts[rng.integers(len(fonts))]
-        style, count = rng.random(), rng.integers(2, 11)
-        text = _WORDS[rng.integers(len(_WORDS))]
-        if style < 0.25:
-            text = "".join(map(chr, rng.integers(65, 91, count)))
-            text = text.title() if style < 0.08 else text
-        elif style < 0.38:
-            text = "".join(rng.choice(list("0123456789012345678-."), count + 3))
-        elif style < 0.5 and (chinese := chinese_font()):
-            text, font = "".join(map(chr, rng.integers(0x4E00, 0x5200, count))), chinese
-        place = rng.random()
-        centre = np.array([rng.normal(0, 0.08), rng.uniform(-0.55, 0.95)])
-        if place < 0.2:
-            beyond = rng.choice([-1, 1])
-            angle = ends[(beyond + 1) // 2] + beyond * np.sign(ends[1] - ends[0]) * rng.uniform(
-                0.15, 0.5
-            )
-            centre = polar(angle, rng.uniform(0.65, 1))
-        elif kind in ("corner", "window") and place < 0.8:
-            centre = polar(rng.uniform(ends.min(), ends.max()), rng.uniform(0.3, 0.8))
-        elif kind == "corner":
-            centre = np.array([-0.95, -0.98])
-        height = min(rng.uniform(0.035, 0.18), rng.uniform(0.6, 1.4) / len(text))
-        colour = lettering.colour if rng.random() < 0.85 else rng.uniform(0, 255, 3)
-        word = Text(text, centre, height, colour, font, stretch=rng.uniform(0.7, 1.1))
-        size = np.array([word.width(), height])
-        if all((2 * np.abs(centre - at) > np.add(size, (w, h))).any() for at, w, h in taken):
-            words.append(word)
-            taken.append((centre, size[0], height))
-    return words
-
-
 def _ornaments(rng: Generator, scales: list[Scale], face: Array, ink: Array) -> list[Mark]:
     """Rings, screws, logos and the stop pin."""
     marks: list[Mark] = []
@@ -289,8 +250,12 @@ def _ornaments(rng: Generator, scales: list[Scale], face: Array, ink: Array) -> 
         marks.append(
             Shape(rectangle(centre, *rng.uniform(0.03, [0.3, 0.1])), rng.uniform(0, 255, 3))
         )
+    first, last = scales[0].angles_rad[[0, -1]]
+    if rng.random() < 0.08:
+        set_points = first + rng.random(rng.integers(1, 3)) * (last - first)
+        reach, width = rng.uniform(0.85, 1), rng.uniform(0.04, 0.12)
+        marks.append(Shape(bars(set_points, reach, reach + 0.2, width, 0.1), random_red(rng)))
     if rng.random() < 0.35:
-        first, last = scales[0].angles_rad[[0, -1]]
         pin = polar(first - np.sign(last - first) * 0.04, rng.uniform(0.65, 0.95))
         marks.append(Shape(disc(pin, rng.uniform(0.012, 0.028)), tint(rng, 20, 180, 20)))
     return marks
@@ -298,20 +263,23 @@ def _ornaments(rng: Generator, scales: list[Scale], face: Array, ink: Array) -> 
 
 def _sub_dial(
     rng: Generator, style: ScaleStyle, colour: Array, centre: Array, opposite_rad: float
-) -> list[Mark]:
-    size, reach = rng.uniform(0.25, 0.45), rng.uniform(0.6, 1.9)
+) -> tuple[list[Mark], Array]:
+    """Its marks, and the outline of what is printed."""
+    size, reach = rng.uniform(0.25, 0.58), rng.uniform(0.6, 1.9)
     lettering = replace(style.lettering, height=rng.uniform(0.13, 0.22))
     hanging = reach < 1
     first, last = opposite_rad + np.pi * hanging + np.array([-reach, reach])
     scale = random_scale(rng, first, last, replace(style, lettering=lettering, weight=1.4))
     needle = random_needle(rng, colour, 1.0, 1.6).at(rng.uniform(first, last), np.zeros(2))
     centre = centre + polar(opposite_rad, size - 1 if hanging else -0.6 - 0.25 * size)
-    return [
+    arc = polar(np.linspace(first, last, 16), scale.extent[1])
+    marks: list[Mark] = [
         replace(mark, polygons=mark.polygons * size + centre)
         if isinstance(mark, Shape)
         else replace(mark, centre=mark.centre * size + centre, height=mark.height * size)
         for mark in (*scale.marks, *scale.numerals, *needle, Shape(disc((0, 0), 0.14), colour))
     ]
+    return marks, np.vstack([arc, polar((first + last) / 2 + np.pi, 0.2)]) * size + centre
 
 
 def _hub(rng: Generator, face: Array, colour: Array, room: float) -> tuple[list[Mark], bool]:

@@ -25,7 +25,7 @@ class Needle:
 def random_needle(rng: Generator, colour: Array, length: float, weight: float = 1.0) -> Needle:
     root = np.exp(rng.uniform(np.log(0.009), np.log(0.055))) * weight
     point = rng.uniform(0.001, 0.007)
-    tail = rng.uniform(0.3, 0.62) if rng.random() < 0.25 else rng.uniform(0.05, 0.38)
+    tail = rng.uniform(0.3, 0.72) if rng.random() < 0.25 else rng.uniform(0.05, 0.38)
     neck = length * rng.uniform(0.55, 0.88)
     # Half of the outline, as (half width, distance from the pivot).
     blade = [

@@ -18,13 +18,23 @@ def plain_dial(
     *,
     ends_deg: tuple[float, float] = (-135, 135),
     dark: bool = False,
+    shares: Sequence[float] | None = None,
+    texts: Sequence[str] | None = None,
 ) -> Dial:
-    """`values` are its evenly spaced numerals; `ends_deg` are the angles of the first and last."""
+    """`ends_deg` are the angles of the first and the last of the `values`.
+
+    These are evenly spaced unless their `shares` of the sweep are given, and are printed as they
+    are unless their `texts` are.
+    """
     face, ink = (_DARK, _LIGHT) if dark else (_LIGHT, _DARK)
-    ticks = np.radians(np.linspace(*ends_deg, 5 * (len(values) - 1) + 1))
-    majors = ticks[::5]
+    shares = np.linspace(0, 1, len(values)).tolist() if shares is None else shares
+    majors = np.radians(np.interp(shares, (0, 1), ends_deg))
+    ticks = np.interp(np.arange(5 * len(values) - 4) / 5, range(len(values)), majors)
+    texts = [f"{value:g}" for value in values] if texts is None else texts
     numerals = [
-        Text(f"{v:g}", polar(a, 0.69), 0.13, ink) for v, a in zip(values, majors, strict=True)
+        Text(text, polar(angle, 0.69), 0.13, ink)
+        for text, angle in zip(texts, majors, strict=True)
+        if text
     ]
     marks: list[Mark] = [
         Shape(bars(ticks, 0.95, 1.05, 0.01), ink),

@@ -11,8 +11,11 @@ from helmsight.rendering.dial.marks import Mark, Shape, Text, band, bars, polar
 _STEPS = [
     *(0.02, 0.05, 0.1, 0.2, 0.25, 0.4, 0.5, 1, 2, 3, 4, 5),
     *(10, 15, 20, 25, 30, 40, 50, 100, 200, 250, 500, 1000),
+    *(0.01, 0.15, 0.3, 1.5, 2.5, 6, 60, 300, 400, 2000),
 ]
-_STEP_ODDS = np.array([1, 1, 4, 5, 1, 2, 5, 10, 8, 1, 3, 9, 16, 1, 14, 2, 3, 4, 7, 7, 3, 1, 3, 2])
+_STEP_ODDS = np.array(
+    [1, 2, 5, 6, 1, 3, 7, 10, 8, 1, 3, 9, 16, 1, 14, 2, 3, 4, 7, 7, 3, 1, 3, 2, *[0.6] * 10]
+)
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,9 @@ def random_scale(rng: Generator, first_rad: float, last_rad: float, style: Scale
         count = count[(count <= 0) | (count >= rng.uniform(0.2, 1) * parts)]
     if rng.random() < 0.08:
         count = count[count != 0]
+    if rng.random() < 0.05 and len(count) > 10:
+        worn = np.abs(count - rng.choice(count)) < rng.uniform(0.05, 0.15) * len(count)
+        count = count[~worn | (count % (2 * parts) == 0) | (count == count[-1])]
     extended = np.concatenate([[2 * angles[0] - angles[1]], angles, [2 * angles[-1] - angles[-2]]])
     ticks = np.interp(count / parts, np.arange(-1, intervals + 2), extended)
     marks, majors, reach, major_reach = _ticks(rng, ticks, count, parts, style)
@@ -146,6 +152,8 @@ def _numerals(
     elif omit < 0.2:
         low, high = ("EF", "LH", "CH", "EF")[rng.integers(4)]
         texts = [low, *[""] * (len(texts) - 2), high]
+    elif omit < 0.25:
+        texts[-1] += rng.choice(["%", "°C", "°", "lb", "kg", "V", "A", "bar", "psi"])
     if abs(angles[-1] - angles[0]) > 6.1:
         texts[rng.choice([0, -1])] = ""
 

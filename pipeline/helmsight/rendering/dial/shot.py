@@ -25,11 +25,15 @@ class Pose:
     def parallax(self) -> Array:
         return polar(self.tilt_axis_rad + np.pi / 2, self.needle_lift * np.tan(self.tilt_rad))
 
-    def homography(self, dial: Dial, box: Array) -> Array:
-        """From the dial's plane to an image in which its outline fills `box` (x0, y0, x1, y1)."""
+    def view(self) -> Array:
+        """From the dial's plane to that of a camera with a focal length of 1."""
         tilt = cv2.Rodrigues(np.append(polar(self.tilt_axis_rad, self.tilt_rad), 0))[0]
         rotation = cv2.Rodrigues(np.array([0.0, 0, self.turn_rad]))[0] @ tilt
-        view = np.column_stack([rotation[:, :2], (0, 0, self.distance)])
+        return np.column_stack([rotation[:, :2], (0, 0, self.distance)])
+
+    def homography(self, dial: Dial, box: Array) -> Array:
+        """From the dial's plane to an image in which its outline fills `box` (x0, y0, x1, y1)."""
+        view = self.view()
         outline = project(view, dial.outline)
         scale = (box[2:] - box[:2]) / np.ptp(outline, axis=0)
         fit = np.diag([*scale, 1.0])

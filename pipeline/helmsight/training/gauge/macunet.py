@@ -16,15 +16,16 @@ from helmsight.perception.gauge.maps import STRIDE, Heat, stretch_box
 from helmsight.rendering import optics
 from helmsight.training.gauge import shots, targets
 from helmsight.training.layers import conv_block, doubled, planes
+from helmsight.training.losses import quality_focal
 from helmsight.training.recipe import Recipe
 from helmsight.training.task import Batch, Network, Sample, Task
 
 # Rendering costs about as much as learning, so each dial is shown this often, in different light.
-REUSE = 2
+REUSE = 3
 REUSE_WINDOW = 1500
 
 # In the order of `Heat`. A map with many marks gets less weight for each.
-_HEAT_WEIGHTS = (1.0, 1.5, 1.5, 2.5, 0.12, 0.45, 0.45)
+_HEAT_WEIGHTS = (1.0, 1.5, 1.5, 2.5, 0.12, 0.45, 0.45, 0.4)
 
 _Crop = tuple[Image, Array | None, dict[Heat, Array]]
 
@@ -175,10 +176,9 @@ class MacuTask(Task):
     def losses(self, outputs: tuple[Tensor, ...], batch: Batch) -> dict[str, Tensor]:
         heat, boxes, masks = outputs
         target = batch["heat"].float()
-        # Quality focal loss (Li et al., 2020) keeps the blobs Gaussian, so their centres are exact.
-        error = functional.binary_cross_entropy_with_logits(heat, target, reduction="none")
-        error = (error * (heat.sigmoid() - target).square()).sum((2, 3)) * batch["known"]
-        near = target[:, Heat.NUMERAL, None].square()
+        error = quality_focal(heat, target).sum((2, 3)) * batch["known"]
+        near = target[:, Heat.NUMERAL.value :].square()
+        near = near[:, :1] + 0.5 * near[:, 1:]
         box_error = ((boxes - batch["boxes"].float()).abs() * near).sum() / (near.sum() + 1)
 
         truth = torch.stack([batch["mask"] == 1, batch["mask"] == 2], 1).float()
@@ -188,6 +188,6 @@ class MacuTask(Task):
         dice = 2 * (chance * truth).sum((0, 2, 3)) / ((chance + truth).sum((0, 2, 3)) + 1)
         return {
             "heat": 0.25 * (error * heat.new_tensor(_HEAT_WEIGHTS)).sum(1).mean(),
-            "boxes": 0.9 * box_error,
+            "boxes": 1.2 * box_error,
             "masks": 8 * (mask_error * known).mean() + 1.5 * (1 - dice).mean(),
         }

@@ -10,7 +10,7 @@ from helmsight.core.arrays import Array, Image
 from helmsight.perception.gauge.maps import MARGIN
 from helmsight.rendering import optics
 from helmsight.rendering.dial.design import Dial, random_dial
-from helmsight.rendering.dial.marks import fill
+from helmsight.rendering.dial.marks import fill, polar
 from helmsight.rendering.dial.shot import Pose, paint_dial
 from helmsight.rendering.lettering import installed_fonts
 
@@ -23,10 +23,24 @@ class Shot:
     needle_rad: float | None
     image_from_plane: Array
 
+    def crossing(self) -> Array | None:
+        """Where, on the dial's plane, the needle appears to cross the scale."""
+        if self.needle_rad is None:
+            return None
+        lift = self.pose.parallax()
+        length = np.sqrt(1 - lift @ lift) - lift @ polar(self.needle_rad)
+        return np.asarray(lift + polar(self.needle_rad, length))
 
-def random_shot(rng: Generator, size: int, backdrops: list[Image]) -> Shot:
-    """A clean, square picture of a dial in a roughly drawn box."""
-    dial = random_dial(rng, installed_fonts())
+
+def random_shot(
+    rng: Generator,
+    size: int,
+    backdrops: list[Image],
+    dial: Dial | None = None,
+    inset: Array | None = None,
+) -> Shot:
+    """A clean, square picture of a dial, in a roughly drawn box unless its `inset` is given."""
+    dial = dial or random_dial(rng, installed_fonts())
     pose = Pose(
         tilt_rad=rng.uniform(0, 0.92) if rng.random() < 0.4 else abs(rng.normal(0, 0.17)),
         tilt_axis_rad=rng.uniform(0, 2 * np.pi),
@@ -36,11 +50,18 @@ def random_shot(rng: Generator, size: int, backdrops: list[Image]) -> Shot:
         shadow=rng.uniform(0.08, 0.45) * (rng.random() < 0.5),
         shadow_offset=rng.normal(0, 0.045, 2),
     )
-    inset = MARGIN / (1 + 2 * MARGIN) + rng.normal(0, 0.02, 4)
-    if rng.random() < 0.25:
-        inset += rng.uniform(-0.09, 0.1) + rng.normal(0, 0.02, 4)
+    if inset is None:
+        inset = MARGIN / (1 + 2 * MARGIN) + rng.normal(0, 0.02, 4)
+        if rng.random() < 0.25:
+            inset += rng.uniform(-0.09, 0.1) + rng.normal(0, 0.02, 4)
     homography = pose.homography(dial, size * np.append(inset[:2], 1 - inset[2:]))
+    needle_rad = _needle_rad(rng, dial) if dial.scales else None
+    image = backdrop(rng, size, backdrops)
+    paint_dial(image, dial, needle_rad, pose, homography)
+    return Shot(image, dial, pose, needle_rad, homography)
 
+
+def _needle_rad(rng: Generator, dial: Dial) -> float | None:
     low, high = dial.scales[0].values[[0, -1]]
     state = rng.random()
     share = rng.random()
@@ -48,10 +69,7 @@ def random_shot(rng: Generator, size: int, backdrops: list[Image]) -> Shot:
         share = rng.normal(0, 0.005)
     elif state < 0.21:
         share = rng.choice([-rng.uniform(0, 0.12), 1 + rng.uniform(0, 0.12)])
-    needle_rad = None if state > 0.96 else dial.angle_of(low + share * (high - low))
-    image = backdrop(rng, size, backdrops)
-    paint_dial(image, dial, needle_rad, pose, homography)
-    return Shot(image, dial, pose, needle_rad, homography)
+    return None if state > 0.96 else dial.angle_of(low + share * (high - low))
 
 
 def backdrop(rng: Generator, size: int, photos: list[Image]) -> Image:
@@ -90,6 +108,8 @@ def weathered(image: Image, rng: Generator, backdrops: list[Image], coarsest: fl
         image = cv2.addWeighted(image, 1 - share, mirrored, share, 0)
     if rng.random() < 0.2:
         image = optics.glare(image, rng, rng.uniform(0.02, 0.13))
+    if rng.random() < 0.1:
+        image = optics.streak(image, rng)
     image = optics.grade(image, rng)
     if rng.random() < 0.5:
         image = optics.soften(image, rng.uniform(coarsest, 1))

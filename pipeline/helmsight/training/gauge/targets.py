@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from helmsight.core.arrays import Array, Image
-from helmsight.perception.gauge.maps import NUMERAL_UNIT_PX, POINTER, STRIDE, TICK, Heat
+from helmsight.perception.gauge.maps import NUMERAL_UNIT_PX, POINTER, STRIDE, TICK, WORD_INSET, Heat
 from helmsight.rendering.dial.marks import bars, fill, polar, project
 from helmsight.training.gauge.shots import Shot
 
@@ -26,7 +26,7 @@ class Example:
     known: Array
     """Which heat maps are labelled."""
     boxes: Array
-    """float16 (6, cells, cells), as `numeral_frames` reads them."""
+    """float16 (6, cells, cells), as `text_frames` reads them."""
 
     @classmethod
     def empty(cls, image: Image) -> "Example":
@@ -51,6 +51,16 @@ class Example:
         return blobs
 
 
+def _along(frame: Array) -> Array:
+    """Square frames (count, 3, 2) along a word's middle line."""
+    width, height = np.linalg.norm(frame[1:], axis=1)
+    reach = max(width / 2 - WORD_INSET * height, 0)
+    offsets = np.linspace(-reach, reach, 1 + int(2 * reach / STRIDE + 0.9))
+    squares = np.tile(frame * [[1], [height / width], [1]], (len(offsets), 1, 1))
+    squares[:, 0] += offsets[:, None] * frame[1] / width * (len(offsets) > 1)
+    return squares
+
+
 def rendered_example(shot: Shot, size: int) -> Example:
     shrink = size / len(shot.image)
     example = Example.empty(cv2.resize(shot.image, (size, size), interpolation=cv2.INTER_AREA))
@@ -64,8 +74,14 @@ def rendered_example(shot: Shot, size: int) -> Example:
     example.mark(Heat.RIDGE, project(view, polar(np.linspace(first, last, 220))), 0.9)
     example.mark(Heat.MAJOR, project(view, np.vstack([scale.majors for scale in scales])), 0.9)
 
-    frames = np.array([numeral.frame(view) for scale in scales for numeral in scale.numerals])
-    nearest = example.mark(Heat.NUMERAL, frames[:, 0], 1.1).argmax(0)
+    numerals = [numeral.frame(view) for scale in scales for numeral in scale.numerals]
+    words = [_along(word.frame(view)) for word in shot.dial.words if max(word.text) < "\u0400"]
+    frames = np.concatenate([numerals, *words])
+    blobs = [
+        example.mark(Heat.NUMERAL, frames[: len(numerals), 0], 1.1),
+        example.mark(Heat.WORD, frames[len(numerals) :, 0], 0.85),
+    ]
+    nearest = np.concatenate(blobs).argmax(0)
     sizes = np.linalg.norm(frames[:, 1:], axis=2)
     turn = np.arctan2(frames[:, 1, 1], frames[:, 1, 0])[:, None] * (1, 2)
     boxes = np.column_stack([np.log(sizes / NUMERAL_UNIT_PX), np.cos(turn), np.sin(turn)])
@@ -79,10 +95,10 @@ def rendered_example(shot: Shot, size: int) -> Example:
         for angles, reach in ((scale.ticks_rad, scale.tick_reach), (majors, scale.major_reach)):
             ticks = bars(angles, reach[0] - 0.005, reach[1] + 0.005, max(width, 0.001))
             fill(example.mask, project(view, ticks), [TICK], smooth=False)
-    if shot.needle_rad is not None:
+    if (crossing := shot.crossing()) is not None:
         lift = shot.pose.parallax()
-        length = np.sqrt(1 - lift @ lift) - lift @ polar(shot.needle_rad)
-        example.mark(Heat.TIP, project(view, lift + polar(shot.needle_rad, length)), 1.3)
+        length = np.hypot(*(crossing - lift))
+        example.mark(Heat.TIP, project(view, crossing), 1.3)
         bar = bars(np.array([shot.needle_rad]), 0, length - 0.03, BAR_WIDTH - pixel) + lift
         fill(example.mask, project(view, bar), [POINTER], smooth=False)
     return example

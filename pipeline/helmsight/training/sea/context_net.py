@@ -65,14 +65,7 @@ class ContextTask(Task):
         self.scenes = SceneMaker(data, recipe)
 
     def network(self) -> Network:
-        network = ContextNet(self.recipe.height, self.recipe.width)
-        if self.recipe.trunk:
-            network.trunk.freeze_costly_layers()
-        return network
-
-    def initialise(self, network: Network) -> None:
-        if self.recipe.trunk and isinstance(network, ContextNet):
-            network.trunk.load_pretrained(self.recipe.trunk)
+        return ContextNet(self.recipe.height, self.recipe.width)
 
     def sample(self, rng: Generator, index: int) -> Sample:
         view = self.scenes.make(rng)

@@ -12,7 +12,6 @@ from helmsight.core.arrays import Image
 from helmsight.core.errors import InputError
 from helmsight.evaluation.datasets import SeaLabel, load_labels
 from helmsight.rendering import optics
-from helmsight.sources.images import list_images
 from helmsight.training.recipe import Recipe
 from helmsight.training.sea import hazards
 from helmsight.training.sea.regions import UNKNOWN, WATER
@@ -28,9 +27,8 @@ class SceneMaker:
         labels = [x for x in load_labels(data, SeaLabel) if x.source not in recipe.leave_out]
         extra = [
             SeaLabel(image=path, source=folder, kind="mask_only")
-            for folder in recipe.unlabelled
-            if (data / folder).is_dir()
-            for path in list_images(data / folder)
+            for folder, paths in recipe.unlabelled_images(data).items()
+            for path in paths
         ]
         labels += extra
         self.photos = [load_photo(label, round(1.9 * recipe.width)) for label in labels]

@@ -10,10 +10,12 @@ at the last, so on an anticlockwise dial share 0 is the maximum.
 """
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+_NUMBER = re.compile(r"-?(\d+\.?\d*|\.\d+)")
 _LETTERS = {"E": 0.0, "L": 0.0, "C": 0.0, "F": 1.0, "H": 1.0}
 
 # A range may be given in full where the dial prints it with a multiplier, such as x1000.
@@ -38,6 +40,8 @@ class Mark(NamedTuple):
     position: float
     radius: float
     on_tick: bool
+    readings: Sequence[tuple[str, float]] = ()
+    """All that it may say, with the chances."""
 
 
 class Anchor(NamedTuple):
@@ -87,10 +91,7 @@ def match_range(marks: Sequence[Mark], sweep: float, low: float, high: float) ->
 
 
 def number(text: str) -> float | None:
-    try:
-        return None if "E" in text else float(text)
-    except ValueError:
-        return None
+    return float(text) if _NUMBER.fullmatch(text) else None
 
 
 def meanings(text: str, low: float, high: float) -> Iterator[tuple[float, float]]:

@@ -1,0 +1,110 @@
+"""Finding dials in a whole picture."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import cv2
+import numpy as np
+
+from helmsight.core.arrays import Array, Image
+from helmsight.core.engine import Engine
+from helmsight.core.results import Box
+
+STRIDE = 8
+SIZE_UNIT_PX = 64
+"""A box is given as its centre's offset in quarters of its size, and the logarithm of its size in
+this unit."""
+PADDING = 115
+
+LIKELY = 0.4
+"""A candidate with a lower score is a dial only if it can be read as one."""
+
+_FAINTEST = 0.12
+_LEAST_ZOOM = 0.28  # Leaves a dial of 60 px the 17 that the net needs.
+_TILE_OVERLAP_PX = 64
+_SAME_OVERLAP = 0.45
+_MOST = 64
+_KERNEL = np.ones((3, 3), np.uint8)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    box: Box
+    score: float
+
+
+def overlap(one: Box, other: Box) -> float:
+    """Intersection over union."""
+    width = min(one[2], other[2]) - max(one[0], other[0])
+    height = min(one[3], other[3]) - max(one[1], other[1])
+    shared = max(width, 0) * max(height, 0)
+    return shared / (sum((b[2] - b[0]) * (b[3] - b[1]) for b in (one, other)) - shared)
+
+
+def reading_order(boxes: Sequence[Box]) -> list[int]:
+    """Indices, row by row from the top and from the left in each. A sub-dial follows its dial."""
+    rows: list[list[int]] = []
+    for index in sorted(range(len(boxes)), key=lambda index: boxes[index][1]):
+        if rows and (boxes[index][1] + boxes[index][3]) / 2 < boxes[rows[-1][0]][3]:
+            rows[-1].append(index)
+        else:
+            rows.append([index])
+    return [index for row in rows for index in sorted(row, key=lambda index: boxes[index][0])]
+
+
+def shrunk(image: Image, zoom: float) -> Image:
+    """The picture at `zoom` times its size. Halving first is quick, and does not alias."""
+    size = np.maximum(np.rint(np.multiply(image.shape[1::-1], zoom)), 1).astype(int).tolist()
+    while image.shape[1] >= 2 * size[0] and len(image) >= 2 * size[1]:
+        image = cv2.resize(image, (image.shape[1] // 2, len(image) // 2))
+    return cv2.resize(image, size)
+
+
+def find_dials(engine: Engine, image: Image) -> list[Candidate]:
+    """What may be dials, the likeliest first."""
+    found = [c for window in _windows(engine, image) for c in _candidates(engine, image, *window)]
+    kept: list[Candidate] = []
+    for candidate in sorted(found, key=lambda candidate: -candidate.score)[: 4 * _MOST]:
+        if all(overlap(candidate.box, other.box) < _SAME_OVERLAP for other in kept):
+            kept.append(candidate)
+    return kept[:_MOST]
+
+
+def _windows(engine: Engine, image: Image) -> Iterator[tuple[Array, Array]]:
+    """Corners and sizes: the whole picture, and tiles of one in which small dials would vanish."""
+    size, tile = np.array(image.shape[1::-1]), np.array(engine.input_shape[2:0:-1])
+    yield np.zeros(2, int), size
+    if (np.sort(tile) / np.sort(size)).min() < _LEAST_ZOOM:
+        reach = np.minimum(tile / _LEAST_ZOOM, size).astype(int)
+        starts = [
+            np.linspace(0, spare, 1 + math.ceil(spare * _LEAST_ZOOM / (side - _TILE_OVERLAP_PX)))
+            for spare, side in zip(size - reach, tile, strict=True)
+        ]
+        for corner in product(*starts):
+            yield np.array(corner, int), reach
+
+
+def _candidates(engine: Engine, image: Image, corner: Array, size: Array) -> Iterator[Candidate]:
+    window = image[corner[1] : corner[1] + size[1], corner[0] : corner[0] + size[0]]
+    small = shrunk(window, (np.sort(engine.input_shape[1:3]) / np.sort(size)).min())
+    # The net knows dials any way up, so an upright picture is laid on its side.
+    upright = size[1] > size[0]
+    lying = cv2.transpose(small) if upright else small
+    batch = np.full(engine.input_shape, PADDING, np.uint8)
+    batch[0, : len(lying), : lying.shape[1]] = lying
+    outputs = engine.run(batch)
+    heat, boxes = outputs["heat"][0, 0], outputs["boxes"][0]
+    rows, columns = np.nonzero((heat >= cv2.dilate(heat, _KERNEL)) & (heat > _FAINTEST))
+    offsets, log_sizes = np.split(boxes[:, rows, columns].T.astype(float), 2, 1)
+    sizes = SIZE_UNIT_PX * np.exp(log_sizes)
+    centres = (np.column_stack([columns, rows]) + 0.5) * STRIDE + offsets * sizes / 4
+    ends = np.stack([centres - sizes / 2, centres + sizes / 2], 1)[..., :: -1 if upright else 1]
+    ends = np.clip(ends * size / small.shape[1::-1], 0, size)
+    # A dial that a tile's inner edge cuts is whole in another tile, or in the whole picture.
+    inner_edges = np.array([corner > 0, corner + size < image.shape[1::-1]])
+    cut = (np.stack([ends[:, 0], size - ends[:, 1]], 1) < 8) & inner_edges
+    whole = ~cut.any((1, 2)) & (ends[:, 1] > ends[:, 0] + 1).all(1)
+    for box, score in zip((ends + corner)[whole], heat[rows, columns][whole], strict=True):
+        yield Candidate(tuple(box.ravel().round(1).tolist()), float(score))

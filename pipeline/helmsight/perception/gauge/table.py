@@ -1,0 +1,59 @@
+"""A scale from a dial file's table of marks."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from helmsight.calibration.dial import Landmark, MarkTable
+from helmsight.perception.gauge.graduation import Graduation, Knot, Scale
+from helmsight.perception.gauge.layout import signed
+from helmsight.perception.gauge.look import Look
+from helmsight.perception.gauge.text import Printed
+
+_MARK_SD = 0.005  # Of the span.
+_UNEVENNESS = 0.02
+_SURE_END, _SURE_TEXT = 0.3, 0.8
+_SAME_RAD = 0.07
+
+
+def landmarks(look: Look, texts: Sequence[Printed]) -> list[Landmark]:
+    """What a dial can be known by again: its scale's ends and its clear numerals."""
+    ends = look.ends
+    found = [
+        Landmark(name, angle)
+        for name, angle, heat in (
+            ("first", ends.start, ends.first_heat),
+            ("last", ends.start + ends.sweep, ends.last_heat),
+        )
+        if heat > _SURE_END
+    ]
+    for text in texts:
+        if text.is_numeral and text.readings.get(text.best(), 0) > _SURE_TEXT:
+            found.append(Landmark(text.best(), float(look.face.polar(text.centre[None])[0][0])))
+    return [landmark for landmark in found if "?" not in landmark.name]
+
+
+def tabled_scale(table: MarkTable, seen: Sequence[Landmark], unit: str | None) -> Scale | str:
+    """The table's scale, turned as far as the dial has turned in the picture; else the reason."""
+    turn = 0.0
+    if len(table.landmarks) >= 2:
+        turns = np.array(
+            [
+                now.angle_rad - then.angle_rad
+                for then in table.landmarks
+                for now in seen
+                if now.name == then.name
+            ]
+        )
+        apart = signed(turns - turns[:, None])
+        agreeing = np.abs(apart) < _SAME_RAD
+        count = agreeing.sum(1).max(initial=0)
+        if count < max(2, min(len(table.landmarks), len(seen)) / 2):
+            return "dial_mismatch" if min(len(table.landmarks), len(seen)) > 3 else "unclear_scale"
+        best = agreeing.sum(1).argmax()
+        turn = float(turns[best] + np.median(apart[best, agreeing[best]]))
+    angles, values = np.array(sorted(table.marks)).T
+    shares = (values - values[0]) / (values[-1] - values[0])
+    knots = [Knot(p, s, _MARK_SD) for p, s in zip(angles.tolist(), shares.tolist(), strict=True)]
+    graduation = Graduation(turn, knots, bool(values[-1] > values[0]), len(knots), _UNEVENNESS)
+    return Scale(graduation, float(values.min()), float(values.max()), unit)

@@ -1,0 +1,1 @@
+"""Following the dials of one camera over time."""

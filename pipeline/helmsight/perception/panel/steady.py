@@ -1,0 +1,84 @@
+"""A needle's place over time, as one steady place and a spread. Units are sweeps of the scale."""
+
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+
+_WINDOW_S, _LEAST_SAMPLES, _MOST_SAMPLES = 2.0, 16, 48
+_GAP_S = 0.99  # Frames this far apart stand alone.
+_SURPRISE = 0.04
+_LEAST_STEP = 0.004
+_ESTABLISHED = 6  # Samples that show how the needle is behaving.
+_SWINGS = 4  # Crossings of the trend that make a vibration.
+_CLEAR_TREND = 3.0  # Standard errors.
+
+
+@dataclass(frozen=True)
+class Steady:
+    place: float
+    spread: float = 0.0
+    sd: float = 0.0
+    """Of the place, from the spread."""
+
+
+class Steadier:
+    """A vibration is averaged and a movement followed. A leap waits for the next frame's word."""
+
+    def __init__(self) -> None:
+        self._samples: deque[tuple[float, float]] = deque(maxlen=_MOST_SAMPLES)
+        self._held: tuple[float, float] | None = None
+
+    @property
+    def last(self) -> float | None:
+        return self._samples[-1][1] if self._samples else None
+
+    def forget_before(self, now_s: float) -> None:
+        samples = self._samples
+        if samples and not 0 <= now_s - (self._held or samples[-1])[0] < _GAP_S:
+            samples.clear()
+            self._held = None
+        while len(samples) > _LEAST_SAMPLES and samples[0][0] < now_s - _WINDOW_S:
+            samples.popleft()
+
+    def is_surprise(self, place: float) -> bool:
+        recent = [earlier for _, earlier in self._samples][-2 * _ESTABLISHED :]
+        return bool(recent) and _beyond(place, recent, _SURPRISE) != 0
+
+    def update(self, place: float, now_s: float) -> Steady | None:
+        """None for a leap that is not yet confirmed."""
+        self.forget_before(now_s)
+        samples, held = self._samples, self._held
+        self._held = None
+        if self.is_surprise(place):
+            if held is None:
+                self._held = now_s, place
+                return None
+            samples.append(held)
+        samples.append((now_s, place))
+        times, places = np.array(samples).T
+        earlier = places[:-2].tolist()
+        if len(earlier) >= _ESTABLISHED:
+            sides = [_beyond(new, earlier, _LEAST_STEP) for new in places[-2:]]
+            if sides[0] == sides[1] != 0:
+                self._samples = deque(list(samples)[-2:], _MOST_SAMPLES)
+                return Steady(place)
+        if len(samples) < _ESTABLISHED or times[0] == now_s:
+            return Steady(place)
+        times, mean = times - times.mean(), float(places.mean())
+        slope = times @ places / (times @ times)
+        residuals = places - mean - slope * times
+        spread = float(residuals.std())
+        if np.count_nonzero(np.diff(residuals > 0)) < _SWINGS:
+            return Steady(place)
+        sd = spread / len(samples) ** 0.5
+        if abs(slope) * np.sqrt(times @ times) > _CLEAR_TREND * spread:
+            return Steady(float(mean + slope * times[-1]), spread, 2 * sd)
+        return Steady(mean, spread, sd)
+
+
+def _beyond(place: float, earlier: list[float], least: float) -> int:
+    """1 or -1 if the place lies well outside the earlier ones on that side, else 0."""
+    low, high = min(earlier), max(earlier)
+    margin = max(least, 0.6 * (high - low))
+    return int(place > high + margin) - int(place < low - margin)

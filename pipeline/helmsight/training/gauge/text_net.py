@@ -1,0 +1,146 @@
+"""A small CTC recogniser for the numerals and words of a dial."""
+
+from functools import lru_cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor, nn
+from torch.nn import functional
+
+from helmsight.core.arrays import Array
+from helmsight.evaluation.datasets import GaugeLabel, load_labels
+from helmsight.perception.gauge.text import (
+    ALPHABET,
+    LEAST_STEPS,
+    MOST_STEPS,
+    STEP_PX,
+    cut_text,
+    spelled,
+    strips,
+)
+from helmsight.rendering.dial.marks import project
+from helmsight.training.gauge import shots
+from helmsight.training.layers import conv_block, planes
+from helmsight.training.recipe import Recipe
+from helmsight.training.task import Batch, Network, Sample, Task
+
+LONGEST = 12
+STRIPS_PER_DIAL = 7
+DIALS_IN_PLAY = 400
+
+_Texts = list[tuple[str, Array]]
+
+
+class TextNet(Network):
+    output_names = ("letters",)
+
+    def __init__(self, height: int, width: int, channels: list[int]) -> None:
+        super().__init__()
+        self.input_shape = (1, height, width, 1)
+        one, two, three = channels
+        self.layers = nn.Sequential(
+            conv_block(1, one, 4, stride=2),
+            conv_block(one, one),
+            conv_block(one, two, stride=2),
+            conv_block(two, two),
+            nn.Conv2d(two, three, (height // 4, 1), bias=False),
+            nn.BatchNorm2d(three),
+            nn.ReLU(inplace=True),
+        )
+        self.context = nn.ModuleList(_along(three, dilation) for dilation in (1, 1, 2))
+        self.letters = nn.Conv2d(three, len(ALPHABET), 1)
+
+    def forward(self, image: Tensor) -> tuple[Tensor]:
+        """Logits (batch, steps, len(ALPHABET))."""
+        features = self.layers(planes(image))
+        for block in self.context:
+            features = features + block(features)
+        return (self.letters(features)[:, :, 0].transpose(1, 2),)
+
+    def deployed(self, image: Tensor) -> tuple[Tensor, ...]:
+        return (self(image)[0].softmax(2),)
+
+
+def _along(channels: int, dilation: int) -> nn.Module:
+    return nn.Sequential(
+        nn.Conv2d(channels, channels, (1, 3), 1, (0, dilation), (1, dilation), bias=False),
+        nn.BatchNorm2d(channels),
+        nn.ReLU(inplace=True),
+    )
+
+
+class TextTask(Task):
+    def __init__(self, recipe: Recipe, data: Path) -> None:
+        super().__init__(recipe, data)
+        self.backdrops = [x.read() for x in load_labels(data, GaugeLabel) if x.mask is None]
+        self._rendered = lru_cache(DIALS_IN_PLAY + 50)(self._render)
+
+    def network(self) -> Network:
+        return TextNet(self.recipe.height, self.recipe.width, self.recipe.channels)
+
+    def _render(self, number: int) -> tuple[Array, _Texts, _Texts]:
+        """A grey dial, and its numerals and its words with their frames."""
+        rng = np.random.default_rng([self.recipe.seed, 1, number])
+        shot = shots.random_shot(rng, 576, self.backdrops)
+        size = int(rng.integers(250, 450))
+        image = cv2.resize(cv2.GaussianBlur(shot.image, (3, 3), 0.6), (size, size))
+        grey = cv2.cvtColor(shots.weathered(image, rng, self.backdrops, 0.5), cv2.COLOR_BGR2GRAY)
+        view = np.diag([size / 576, size / 576, 1]) @ shot.image_from_plane
+        numerals, words = (
+            [(spelled(text.text)[:LONGEST], text.frame(view)) for text in group]
+            for group in ([n for s in shot.dial.scales for n in s.numerals], shot.dial.words)
+        )
+        # Ticks, the hub and whatever lies beyond the scale's ends are not text.
+        spots = [*shot.dial.scales[0].majors[[0, -1]] * (1, 1.1), rng.normal(0, 0.03, 2)]
+        spot = project(view, spots[rng.integers(3)])
+        words = [word for word in words if np.hypot(*word[1][2]) > 5]
+        return grey, numerals, [*words, ("?", np.array([spot, *numerals[0][1][1:]]))]
+
+    def _crop(self, rng: Generator, index: int) -> tuple[str, Array]:
+        number = index // STRIPS_PER_DIAL + int(rng.integers(DIALS_IN_PLAY))
+        grey, numerals, words = self._rendered(number)
+        texts = numerals if rng.random() < 0.6 else words
+        # The units come first among the words.
+        among = min(len(texts), 3) if texts is words and rng.random() < 0.4 else len(texts)
+        text, frame = texts[rng.integers(among)]
+        if not ((frame[0] > 0) & (frame[0] < len(grey))).all():
+            text = "?"
+        elif rng.random() < 0.05 and not set(text) <= set("0689.-1HNIXSZO%"):
+            text, frame = "?", frame * [[1], [-1], [-1]]
+        # MacuNet's boxes are square-cornered and a little off in place, size and direction.
+        width, height = np.linalg.norm(frame[1:], axis=1) * np.exp(rng.normal(0, (0.09, 0.11)))
+        turn = np.arctan2(frame[1, 1], frame[1, 0])
+        turn += rng.normal(0, 0.3 if rng.random() < 0.2 else 0.1) * min(1.6 * height / width, 1)
+        cos, sin = np.cos(turn), np.sin(turn)
+        centre = frame[0] + rng.normal(0, 0.09 * height, 2) + rng.normal(0, 0.03) * frame[1]
+        rough = np.array([centre, (width * cos, width * sin), (-height * sin, height * cos)])
+        return text, cut_text(grey, rough)
+
+    def sample(self, rng: Generator, index: int) -> Sample:
+        width = self.recipe.width
+        texts: list[str] = []
+        crops: list[Array] = []
+        while sum(crop.shape[1] for crop in crops) < width:
+            text, crop = self._crop(rng, index)
+            texts.append(text)
+            crops.append(crop)
+        strip, places = next(strips(crops, width))
+        most = width // (STEP_PX * LEAST_STEPS)
+        codes, spans = np.zeros((most, LONGEST), np.int64), np.zeros((most, 2), np.int64)
+        for slot, (chosen, place) in enumerate(places.items()):
+            codes[slot, : len(texts[chosen])] = list(map(ALPHABET.index, texts[chosen]))
+            spans[slot] = place.start, place.stop - place.start
+        return {"image": strip, "codes": codes, "spans": spans}
+
+    @torch.compiler.disable  # type: ignore[untyped-decorator]
+    def losses(self, outputs: tuple[Tensor, ...], batch: Batch) -> dict[str, Tensor]:
+        strip, slot = batch["spans"][..., 1].nonzero(as_tuple=True)
+        start, steps = batch["spans"][strip, slot].T
+        places = start + torch.arange(MOST_STEPS, device=start.device)[:, None]
+        letters = outputs[0].log_softmax(2)[strip, places.clamp(max=outputs[0].shape[1] - 1)]
+        codes = batch["codes"][strip, slot]
+        loss = functional.ctc_loss(letters, codes, steps, (codes > 0).sum(1), zero_infinity=True)
+        return {"ctc": loss}

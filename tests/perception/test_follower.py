@@ -1,0 +1,183 @@
+"""Dials in video, through the shipped models."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+import pytest
+
+from helmsight.calibration.dial import DialSetup
+from helmsight.engines.loader import EngineOptions, EngineSet
+from helmsight.perception.gauge.reader import DialReader
+from helmsight.perception.panel.follower import PanelFollower
+from helmsight.rendering.dial.plain import plain_dial
+
+from support import wall
+
+DIAL = plain_dial(range(0, 11, 2), "bar")
+PITCH = 260
+LABELS = (("PORT", 310, 110), ("MAIN 2", 560, 460), ("AUX", 850, 110), ("No 7", 60, 430))
+NAMES = "abc"
+
+
+@cache
+def panel(values, labels=LABELS):
+    """Three identical dials. A camera sees 840 px of its width."""
+    boxes = [(270 + PITCH * n, 150, 490 + PITCH * n, 370) for n in range(3)]
+    return wall((1400, 520), [(DIAL, v, box) for v, box in zip(values, boxes, strict=True)], labels)
+
+
+def view(values=(2, 5, 8), shift=(0, 0), turn_deg=0, labels=LABELS):
+    move = cv2.getRotationMatrix2D((640, 260), turn_deg, 1)
+    move[:, 2] += np.subtract(shift, (220, 20))
+    return cv2.warpAffine(panel(values, labels), move, (840, 480), borderMode=cv2.BORDER_REPLICATE)
+
+
+class Counted:
+    def __init__(self, engine):
+        self.engine, self.input_shape, self.runs = engine, engine.input_shape, 0
+
+    def run(self, batch):
+        self.runs += 1
+        return self.engine.run(batch)
+
+
+@pytest.fixture(scope="module")
+def engines():
+    with EngineSet(EngineOptions("onnx")) as opened:
+        yield cache(lambda name: Counted(opened.open(name)))
+
+
+@pytest.fixture
+def watch(engines):
+    """Plays pictures at 10 Hz to three named gauges, or to others, and gives their readings."""
+    followers, clock = [], iter(range(10**6))
+
+    def play(pictures, dials=None, discover=False):
+        if not followers:
+            boxes = [(50 + PITCH * n, 130, 270 + PITCH * n, 350) for n in range(3)]
+            named = list(map(DialSetup, NAMES, boxes)) if dials is None else dials
+            reader = DialReader.open(engines)
+            followers.append(PanelFollower(named, reader, engines("needle"), discover=discover))
+        return [followers[0].update(picture, next(clock) / 10) for picture in pictures]
+
+    return play
+
+
+def values(readings):
+    return [reading.value for reading in readings]
+
+
+def near(*expected):
+    return [value if value is None else pytest.approx(value, abs=0.15) for value in expected]
+
+
+def never_wrong(frames, expected):
+    return all(
+        reading.value is None or abs(reading.value - value) < 0.2
+        for frame in frames
+        for reading, value in zip(frame, expected, strict=True)
+    )
+
+
+def test_dials_are_found_numbered_and_then_read_by_the_needle_net_alone(watch, engines):
+    first = watch([view()] * 4, dials=[], discover=True)
+    assert [reading.status for reading in first[0]] == ["learning"] * 3
+    before = [engines(name).runs for name in ("finder", "macunet", "text")]
+    last = watch([view((2.1, 5.1, 8.1))] * 20)[-1]
+    assert values(last) == near(2.1, 5.1, 8.1)
+    assert [(r.name, r.unit, r.dial) for r in last] == [(None, "bar", r.dial) for r in first[0]]
+    assert [engines(name).runs for name in ("finder", "macunet", "text")] == before
+
+
+def test_a_real_jump_shows_within_three_frames(watch):
+    watch([view()] * 12)
+    assert values(watch([view((9, 5, 1))] * 3)[-1]) == near(9, 5, 1)
+
+
+def test_a_vibrating_needle_gives_a_steady_value_and_its_spread(watch):
+    frames = watch([view((2, 5 + swing, 8)) for swing in [0.3, -0.2, 0, -0.3, 0.2] * 10])[25:]
+    assert [frame[1].value for frame in frames] == pytest.approx([5] * 25, abs=0.1)
+    assert frames[-1][1].spread == pytest.approx(0.23, abs=0.06)
+    assert frames[-1][0].spread < 0.02
+
+
+BAD_FRAMES = {
+    "black": lambda: view() * 0,
+    "blurred": lambda: cv2.blur(view(), (45, 9)),
+    "other needles": lambda: view((7, 1, 3)),
+    "another scale": lambda: wall(
+        (840, 480), [(plain_dial(range(0, 101, 20), "psi"), 90, (50, 130, 270, 350))]
+    ),
+}
+
+
+@pytest.mark.parametrize("when", [0, 1, 10])
+@pytest.mark.parametrize("kind", BAD_FRAMES)
+def test_one_bad_frame_poisons_no_later_one(watch, kind, when):
+    frames = watch([view()] * when + [BAD_FRAMES[kind]()] + [view()] * 8)
+    assert never_wrong(frames[when + (when < 3) :], (2, 5, 8))
+    assert values(frames[-3]) == near(2, 5, 8)
+
+
+@pytest.mark.parametrize(
+    ("shift", "turn_deg"), [((9, -6), 0), ((-35, 70), 0), ((30, 20), 7), ((0, 0), -20)], ids=str
+)
+def test_after_a_knock_each_dial_is_found_again(watch, shift, turn_deg):
+    watch([view()] * 6)
+    frames = watch([view(shift=shift, turn_deg=turn_deg)] * 5)
+    assert never_wrong(frames, (2, 5, 8))
+    assert values(frames[-1]) == near(2, 5, 8)
+
+
+def test_a_knock_that_puts_each_dial_in_its_neighbours_place(watch):
+    watch([view()] * 6)
+    frames = watch([view(shift=(-PITCH, 0))] * 14)
+    assert never_wrong(frames, (2, 5, 8))
+    assert values(frames[-1]) == near(None, 5, 8)
+
+
+def test_with_nothing_to_tell_identical_dials_apart_there_is_no_value(watch):
+    watch([view(labels=())] * 6)
+    frames = watch([view(shift=(-PITCH, 0), labels=())] * 14)
+    assert never_wrong(frames, (2, 5, 8))
+    assert frames[-1][0].status == "ambiguous"
+    assert values(watch([view(labels=())] * 4)[-1]) == near(2, 5, 8)
+
+
+@pytest.mark.parametrize("labels", [LABELS, ()], ids=["labelled", "bare"])
+def test_a_covered_dial_takes_no_neighbours_value_and_silences_none(watch, labels):
+    watch([view(labels=labels)] * 6)
+    covered = view(labels=labels)
+    covered[100:380, 555:] = (120, 115, 110)
+    assert all(values(frame) == near(2, 5, None) for frame in watch([covered] * 14))
+    assert values(watch([view(labels=labels)] * 3)[-1]) == near(2, 5, 8)
+
+
+def test_a_drifting_camera_is_followed(watch):
+    frames = watch([view(shift=(n, 2 * n), turn_deg=n / 4) for n in range(40)])
+    assert all(values(frame) == near(2, 5, 8) for frame in frames[3:])
+
+
+def test_a_dial_that_is_moved_by_itself_is_found_again(watch):
+    def picture(box):
+        return wall((840, 480), [(DIAL, 4, box)], [("PORT", 40, 60), ("MAIN 2", 560, 450)])
+
+    watch([picture((60, 120, 280, 340))] * 6, dials=[DialSetup("a", (60, 120, 280, 340))])
+    assert values(watch([picture((520, 90, 740, 310))] * 4)[-1]) == near(4)
+
+
+def test_a_gauge_with_no_box_needs_to_be_the_only_one_that_fits(watch):
+    other = plain_dial(range(0, 101, 20), "psi")
+    boxes = (40, 130, 260, 350), (310, 130, 530, 350), (580, 130, 800, 350)
+    picture = wall((840, 480), list(zip([DIAL, other, DIAL], (2, 30, 8), boxes, strict=True)))
+    dials = [DialSetup("a", None, 0, 10), DialSetup("b", None, 0, 100)]
+    twin, single = watch([picture] * 2, dials=dials)[-1]
+    assert (twin.status, single.value) == ("ambiguous", pytest.approx(30, abs=1.5))
+
+
+def test_boxes_follow_the_resolution_but_not_another_shape(watch):
+    watch([view()] * 4)
+    assert values(watch([cv2.resize(view(), (1260, 720))] * 3)[-1]) == near(2, 5, 8)
+    assert watch([cv2.resize(view(), (640, 480))])[0][0].status == "wrong_resolution"
+    assert values(watch([view()] * 3)[-1]) == near(2, 5, 8)
