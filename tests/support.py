@@ -3,8 +3,7 @@
 import json
 import subprocess
 import sys
-import time
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 
 import cv2
@@ -29,16 +28,6 @@ def helmsight(*arguments, cwd=None):
     return done
 
 
-@contextmanager
-def service(config, *arguments):
-    command = [*COMMAND, "run", "--backend=onnx", f"--config={config}", *arguments]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
 def records(done):
     def refuse(constant):
         raise AssertionError(f"{constant} is not JSON")
@@ -54,15 +43,6 @@ def transducers(line):
     assert message.sentence_type == "XDR"
     found = map(message.get_transducer, range(message.num_transducers))
     return {t.id: (t.type, float(t.value), t.units) for t in found}
-
-
-def listen(terminal, enough, timeout_s=30):
-    """Decoded sentences from a pseudo-terminal, until `enough` of them says so."""
-    heard, deadline = [], time.monotonic() + timeout_s
-    while not enough(heard):
-        assert time.monotonic() < deadline, f"heard only {heard}"
-        heard += map(transducers, terminal.lines(0.1))
-    return heard
 
 
 def write_video(path, pictures, fps):

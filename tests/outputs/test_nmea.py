@@ -1,20 +1,36 @@
 import numpy as np
+import pynmea2
 import pytest
 
+from helmsight.calibration.dial import DialSetup
 from helmsight.core.errors import ConfigError
-from helmsight.core.results import GaugeReading, SeaLine
-from helmsight.outputs.nmea import MAX_NAME, check_gauge_name, sentence
+from helmsight.core.results import Attitude, GaugeReading, Health, SeaLine
+from helmsight.outputs.nmea import MAX_NAME, Nmea, check_names
+from helmsight.outputs.protocol import Names
 
 from support import transducers
 
 
+def names(gauge):
+    return Names("ROLL", "PTCH", {gauge: gauge} if gauge else {})
+
+
+def sentence(result):
+    messages = Nmea(names(getattr(result, "name", None))).messages(result)
+    return next((message.encode() for message in messages if message.encode), None)
+
+
+def check_gauge_name(name, unit):
+    check_names(names(name), [DialSetup(name, min=0, max=1, unit=unit)])
+
+
 def test_the_attitude_sentence():
-    line = SeaLine(roll_deg=3.5, pitch_deg=-1.25, trusted=True)
+    line = Attitude(roll_deg=3.5, pitch_deg=-1.25)
     assert sentence(line) == b"$IIXDR,A,-1.25,D,PTCH,A,3.50,D,ROLL*71\r\n"
 
 
 def test_unknown_pitch_is_left_out():
-    assert transducers(sentence(SeaLine(roll_deg=-0.001, trusted=True))) == {"ROLL": ("A", 0, "D")}
+    assert transducers(sentence(Attitude(roll_deg=-0.001))) == {"ROLL": ("A", 0, "D")}
 
 
 @pytest.mark.parametrize(
@@ -29,7 +45,7 @@ def test_unknown_pitch_is_left_out():
         ("kV", 10.5, ("U", 10500, "V")),
         ("mA", 4, ("I", 0.004, "A")),
         ("%RH", 64, ("H", 64, "P")),
-        ("%", 64, ("G", 64, "")),
+        ("%", 64, ("G", 64, "P")),
         (None, -7, ("G", -7, "")),
     ],
 )
@@ -49,9 +65,9 @@ def test_any_value_with_the_longest_name_survives_an_independent_parser():
 @pytest.mark.parametrize(
     "result",
     [
-        SeaLine(status="no_line"),
+        Attitude(status="no_line"),
         SeaLine(kind="shore", roll_deg=1, pitch_deg=1),
-        SeaLine(roll_deg=float("nan"), trusted=True),
+        Attitude(roll_deg=float("nan")),
         GaugeReading(name="oil", status="over_range"),
         GaugeReading(name="oil", value=float("inf")),
         GaugeReading(value=3),
@@ -77,3 +93,37 @@ def test_names_that_would_mislead_or_break_a_sentence_are_refused(name, unit):
 def test_a_pressure_may_be_named_for_air_or_water(name):
     check_gauge_name(name, "bar")
     assert name in transducers(sentence(GaugeReading(name=name, value=1, unit="bar")))
+
+
+def test_a_unit_read_off_the_dial_might_be_a_temperature():
+    with pytest.raises(ConfigError, match="give its unit"):
+        check_names(names("FreshWater"), [DialSetup("FreshWater")])
+
+
+def test_no_name_can_break_a_text_sentence():
+    rng = np.random.default_rng(0)
+    for _ in range(300):
+        subject = "".join(rng.choice(list("ab $*,!\\^~\r\né船"), rng.integers(1, 120)))
+        line = sentence(Health(subject=subject, status="lost", fault=True))
+        assert (len(line) <= 82, line.count(b"\n"), line.count(b"$")) == (True, 1, 1)
+        assert len(pynmea2.parse(line.decode("ascii"), check=True).data) == 4
+
+
+@pytest.mark.parametrize(
+    ("line", "angles"),
+    [
+        (b"$IIXDR,A,-1.25,D,PTCH,A,3.50,D,ROLL*71", [(3.5, -1.25)]),
+        (b"$PASHR,123456.789,,T,3.53,-1.28,,0.100,0.100,,0,0*1C", [(3.53, -1.28)]),
+        (b"$IIXDR,A,-1.25,D,PTCH,A,9.50,D,ROLL*71", []),
+        (b"$IIXDR,P,1.013,B,Baro,H,64,P,Air*0F", []),
+    ],
+)
+def test_a_sensors_attitude_is_heard_through_noise_and_in_pieces(line, angles):
+    nmea, data = Nmea(names(None)), np.random.default_rng(0).bytes(3000) + line + b"\r\n"
+    heard = [x for start in range(0, len(data), 7) for x in nmea.receive(data[start:][:7], 0)]
+    assert [reference[1:] for reference in heard] == angles
+
+
+def test_our_own_sentence_coming_back_is_no_sensor():
+    nmea = Nmea(names(None))
+    assert not nmea.receive(nmea.messages(Attitude(roll_deg=1.0))[0].encode(), 0)

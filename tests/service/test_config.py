@@ -38,7 +38,7 @@ def load(text, folder):
 
 def test_the_example_loads():
     config = load_config(ROOT / "deploy" / "helmsight.toml")
-    assert config.cameras["bow"].camera().calibration.size == (1920, 1080)
+    assert config.cameras["bow"].camera().hfov_deg == 70
     assert [dial.name for dial in config.dials("panel")] == ["EngineOil#0"]
 
 
@@ -48,7 +48,10 @@ def test_notepad_changes_nothing(tmp_path):
 
 def test_a_calibration_is_found_beside_the_config(tmp_path):
     shutil.copy(ROOT / "calibration" / "camera-fisheye.yaml", tmp_path / "bow.yaml")
-    config = load(CONFIG.replace("hfov_deg = 70", 'calibration = "bow.yaml"'), tmp_path)
+    shutil.copy(ROOT / "calibration" / "mount.toml", tmp_path)
+    files = 'calibration = "bow.yaml"\nmount = "mount.toml"'
+    config = load(CONFIG.replace("hfov_deg = 70", files), tmp_path)
+    assert config.cameras["bow"].mount.facing_deg == 90
     assert config.cameras["bow"].camera().calibration.fisheye
 
 
@@ -73,7 +76,19 @@ def test_a_calibration_is_found_beside_the_config(tmp_path):
         ('camera = "panel"', 'camera = "bow"', "does not read gauges"),
         ("hfov_deg = 70", "latency_ms = 600", "too old to send"),
         ("max = 10", "max = 0", "min below the max"),
-        ("max = 10", "", "gauges.oil.max: this key is required"),
+        ("max = 10", "", "gauges.oil: Only one end"),
+        ("max = 10", "max = 10\nhigh = 80", "off the scale"),
+        ("max = 10", "max = 10\nlow = 8\nhigh = 2", "low below the high"),
+        ("[cameras.bow]", "format = 2\n[cameras.bow]", "Upgrade Helmsight"),
+        ("hfov_deg = 70", "rate_hz = {gauge = 2}", "Add that to its tasks"),
+        ('"nmea"', '"mavlink"\nsystem_id = 255', "link-loss failsafe"),
+        ('"nmea"', '"mavlink"\nground_station_id = 1', "link-loss failsafe"),
+        ('"nmea"', '"mavlink"\nnames = {oil = "EngineOil#0"}', "up to 9 ASCII"),
+        ("baud", "system_id = 2\nbaud", "means nothing to nmea"),
+        ("baud", 'names = {oil = "a,b*"}\nbaud', "cannot go in an NMEA sentence"),
+        ("baud", 'names = {oil = "X", roll = "X"}\nbaud', "Two values"),
+        ("baud", 'names = {oyl = "X"}\nbaud', "Did you mean 'oil'"),
+        ("/dev/ttyTHS1", "udp://127.0.0.1", "udp://HOST:PORT"),
         ("160, 36, 514", "514, 36, 160", "no area"),
         ("gauges.oil", "gauges.ROLL_SD", "the vessel's roll"),
         ("rtsp://127", "rtps://me:secret@127", r"'rtps://\*\*\*@127"),

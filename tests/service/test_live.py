@@ -1,92 +1,164 @@
-"""`helmsight run`, from GStreamer to a pseudo-terminal."""
+"""`helmsight run`, from GStreamer to its outputs."""
 
-import signal
+import json
+import math
+import socket
 import time
 
 import numpy as np
+import pynmea2
 import pytest
+from pymavlink.dialects.v20 import common
+from pynmeagps import NMEAReader
 
-from helmsight.rendering.panel import Panel
 from helmsight.rendering.voyage import HFOV_DEG
 
-from support import listen, service, write_video
+from rig import Cable, Running, grainy, until
+from support import transducers, write_video
 
 pytest.importorskip("gi")
 
+LOST = '[cameras.lost]\nsource = "file:///no/such/missing.mp4"\ntasks = ["sealine"]\n'
 
-@pytest.fixture(scope="module")
-def cameras(voyage, tmp_path_factory):
-    folder, panel = tmp_path_factory.mktemp("live"), Panel()
-    sea = write_video(folder / "sea.mp4", [voyage.view(6, -3)] * 25, 50)
-    dials = write_video(folder / "panel.mp4", [panel.picture(0)] * 5, 10)
-    return f"""
+
+def values(cable, name):
+    lines = [line for _, line in cable.lines if line.startswith(b"$IIXDR")]
+    return [fields[name][1] for fields in map(transducers, lines) if name in fields]
+
+
+def texts(cable):
+    return [
+        pynmea2.parse(line.decode(), check=True).text for _, line in cable.lines if b"TXT" in line
+    ]
+
+
+def udp_listener():
+    listener = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+    listener.bind(("127.0.0.1", 0))
+    listener.settimeout(20)
+    return listener
+
+
+def test_values_and_news_reach_the_port_while_a_camera_is_missing(
+    bow, panel, bridge, cable, tmp_path
+):
+    with Running(tmp_path, f"{bow}{LOST}{panel}\nhigh = 4\n{bridge}") as service:
+        until(lambda: len(values(cable, "ROLL")) > 40 and len(values(cable, "oil")) > 3)
+        until(lambda: sum(text.startswith("WATCHDOG=1") for _, text in service.notices) > 2)
+        assert service.stop() < 2
+    for name, expected, tolerance in (("ROLL", 6, 0.15), ("PTCH", -3, 0.15), ("oil", 5e5, 1e4)):
+        assert np.abs(np.subtract(values(cable, name), expected)).max() < tolerance
+    messages = [NMEAReader.parse(line) for _, line in cable.lines]
+    assert {message.msgID for message in messages} == {"XDR", "TXT"}
+    assert {name for _, x in cable.lines if b"XDR" in x for name in transducers(x)} == {
+        *("ROLL", "PTCH", "oil")
+    }
+    assert "camera lost: lost" in texts(cable)
+    assert any(text.startswith("oil: high alarm") for text in texts(cable))
+    assert service.log.count("missing.mp4") == 1
+    assert "assumed level" in service.log
+    assert [service.notices[0][1], service.notices[-1][1]] == ["READY=1", "STOPPING=1"]
+
+
+def test_fog_and_a_repeating_picture_are_told_apart(sea_photo, bridge, cable, tmp_path):
+    fog = write_video(tmp_path / "fog.mp4", grainy(np.full((360, 640, 3), 190, np.uint8)), 25)
+    config = f"""{bridge}
         [cameras.bow]
-        source = "file://{sea}"
-        hfov_deg = {HFOV_DEG}
+        source = "file://{fog}"
         tasks = ["sealine"]
-        [cameras.panel]
-        source = "gst: filesrc location={dials} ! decodebin ! imagefreeze"
-        tasks = ["gauge"]
-        [cameras.lost]
-        source = "file://{folder}/missing.mp4"
+        [cameras.stern]
+        source = "gst: filesrc location={sea_photo} ! jpegdec ! imagefreeze"
         tasks = ["sealine"]
-        [gauges.oil]
-        camera = "panel"
-        box = {list(panel.dials[0].box)}
-        min = 0
-        max = 10
-        unit = "bar"
     """
+    with Running(tmp_path, config):
+        until(lambda: {"attitude: no line", "camera stern: frozen"} <= set(texts(cable)))
+        until(lambda: texts(cable).count("camera stern: frozen") > 1)
+    assert len(values(cable, "ROLL")) <= 1
 
 
-def named(heard, name):
-    return [fields[name] for fields in heard if name in fields]
-
-
-def test_attitude_and_a_gauge_reach_the_port_while_a_camera_is_missing(cameras, terminal, tmp_path):
-    (tmp_path / "c.toml").write_text(f'{cameras}\n[outputs.bridge]\nport = "{terminal.path}"')
-    with service(tmp_path / "c.toml") as process:
-        heard = listen(terminal, lambda h: len(named(h, "ROLL")) > 40 and len(named(h, "oil")) > 3)
-        process.send_signal(signal.SIGTERM)
-        log = process.communicate(timeout=10)[1]
-    assert process.returncode == 0
-    for name, expected, tolerance in (("ROLL", 6, 0.1), ("PTCH", -3, 0.1), ("oil", 5e5, 1e4)):
-        assert np.abs([value - expected for _, value, _ in named(heard, name)]).max() < tolerance
-    assert log.count("missing.mp4") == 1
-    assert "assumed level" in log
-    assert "Traceback" not in log
-
-
-def test_an_absent_port_is_reported_and_used_once_it_appears(cameras, terminal, tmp_path):
-    (tmp_path / "c.toml").write_text(f'{cameras}\n[outputs.bridge]\nport = "{tmp_path}/tty"')
-    with service(tmp_path / "c.toml") as process:
-        assert "does not exist" in next(line for line in process.stderr if "/tty" in line)
-        (tmp_path / "tty").symlink_to(terminal.path)
-        assert named(listen(terminal, lambda heard: named(heard, "ROLL")), "ROLL")[0][0] == "A"
-
-
-def test_a_slow_line_is_not_overfilled(cameras, terminal, tmp_path):
-    (tmp_path / "c.toml").write_text(
-        f'{cameras}\n[outputs.a]\nport = "{terminal.path}"\nbaud = 4800'
+def test_a_still_panel_is_only_reported(panel, bridge, cable, tmp_path):
+    still = panel.replace('"file://', '"gst: filesrc location=').replace(
+        '.mp4"', '.mp4 ! decodebin ! imagefreeze"'
     )
-    start_s = time.monotonic()
-    with service(tmp_path / "c.toml"):
-        listen(terminal, lambda heard: len(named(heard, "ROLL")) >= 30)
-    # A pseudo-terminal ignores the baud rate, so any pacing is Helmsight's own.
-    assert time.monotonic() - start_s > 29 * 40 / 480
+    with Running(tmp_path, still + bridge) as service:
+        until(lambda: "camera panel: unchanging" in texts(cable))
+        now_s = time.monotonic()
+        until(lambda: cable.times(b"oil", now_s))
+        assert service.get("healthz")[0] == 200
 
 
-def test_pixels_that_are_not_square_give_the_same_attitude(sea_photo, terminal, tmp_path):
-    squeeze = "videoscale ! video/x-raw,width=720,height=540,pixel-aspect-ratio=4/3"
-    (tmp_path / "c.toml").write_text(
-        f"""
-        outputs.bridge.port = "{terminal.path}"
-        [cameras.bow]
-        source = "gst: filesrc location={sea_photo} ! jpegdec ! imagefreeze ! {squeeze}"
-        hfov_deg = {HFOV_DEG}
-        tasks = ["sealine"]
+def test_two_cameras_give_one_attitude(bow, voyage, bridge, cable, tmp_path):
+    clip = write_video(tmp_path / "b.mp4", grainy(voyage.view(7, -3), 25), 25)
+    second = f'[cameras.b]\nsource = "file://{clip}"\nhfov_deg = {HFOV_DEG}\ntasks = ["sealine"]\n'
+    with Running(tmp_path, bow + second + bridge):
+        until(lambda: len(values(cable, "ROLL")) > 75)
+    assert 6.2 < np.median(values(cable, "ROLL")[25:]) < 6.8
+    assert 50 / np.ptp(cable.times(b"ROLL")[-51:]) < 27
+
+
+def test_a_slow_line_is_announced_and_not_overfilled(bow, panel, tmp_path):
+    with (
+        Cable(tmp_path / "tty", 10**6) as cable,
+        Running(
+            tmp_path, f'{bow}{panel}[outputs.a]\nport = "{cable.path}"\nbaud = 4800'
+        ) as service,
+    ):
+        until(lambda: len(values(cable, "ROLL")) >= 30 and values(cable, "oil"))
+    assert "attitude at about 9 Hz of the 25 asked for" in service.log
+    first_s, last_s = cable.lines[0][0], cable.lines[-1][0]
+    assert sum(len(line) for _, line in cable.lines[:-1]) < 480 * (last_s - first_s + 0.1)
+
+
+def test_pixels_that_are_not_square_give_the_same_attitude(bow, bridge, cable, tmp_path):
+    squeeze = "decodebin ! videoscale ! video/x-raw,width=480,height=360,pixel-aspect-ratio=4/3"
+    squeezed = bow.replace("file://", "gst: filesrc location=").replace(".mp4", f".mp4 ! {squeeze}")
+    with Running(tmp_path, squeezed + bridge):
+        until(lambda: values(cable, "ROLL"))
+    assert (values(cable, "ROLL")[0], values(cable, "PTCH")[0]) == pytest.approx((6, -3), abs=0.15)
+
+
+def test_three_protocols_at_once_and_an_autopilot_that_has_drifted(
+    bow, panel, bridge, cable, tmp_path
+):
+    with udp_listener() as autopilot, udp_listener() as ashore:
+        config = f"""{bow}{panel}{bridge}names = {{ roll = "HEEL" }}
+            [outputs.fc]
+            protocol = "mavlink"
+            port = "udp://127.0.0.1:{autopilot.getsockname()[1]}"
+            system_id = 7
+            [outputs.log]
+            protocol = "json"
+            port = "udp://127.0.0.1:{ashore.getsockname()[1]}"
         """
-    )
-    with service(tmp_path / "c.toml"):
-        fields = listen(terminal, len)[0]
-    assert (fields["ROLL"][1], fields["PTCH"][1]) == pytest.approx((6, -3), abs=0.1)
+        link, heard = common.MAVLink(None, 7, 1), []
+        with Running(tmp_path, config):
+            deadline = time.monotonic() + 30
+            while not any(m.get_type() == "STATUSTEXT" and "drift" in m.text for m in heard):
+                assert time.monotonic() < deadline
+                data, sender = autopilot.recvfrom(4096)
+                heard += link.parse_buffer(data)
+                boot_ms, angles = int(1000 * time.monotonic()) % 2**31, map(math.radians, (9, -3))
+                autopilot.sendto(
+                    link.attitude_encode(boot_ms, *angles, 0, 0, 0, 0).pack(link), sender
+                )
+            until(lambda: any(text.startswith("fc: drift alarm") for text in texts(cable)))
+        records = [json.loads(ashore.recv(4096)) for _ in range(60)]
+    assert {(m.get_srcSystem(), m.get_srcComponent()) for m in heard} == {(7, 191)}
+    assert {m.get_type() for m in heard} == {"HEARTBEAT", "NAMED_VALUE_FLOAT", "STATUSTEXT"}
+    named = {m.name: m.value for m in heard if m.get_type() == "NAMED_VALUE_FLOAT"}
+    expected = {"ROLL": 6, "PITCH": -3, "oil": 5, "DRIFT_R": 3, "DRIFT_P": 0}
+    assert named == pytest.approx(expected, abs=0.15)
+    assert {"sealine", "gauge"} <= {record["type"] for record in records}
+    assert values(cable, "HEEL")
+
+
+def test_an_nmea_sensor_on_the_same_cable_is_cross_checked(bow, bridge, cable, tmp_path):
+    sentence = pynmea2.XDR("YX", "XDR", ("A", "-2.5", "D", "PITCH", "A", "6.0", "D", "ROLL"))
+
+    def speak():
+        cable.say(f"{sentence}\r\n".encode())
+        return values(cable, "DRIFT_P")
+
+    with Running(tmp_path, bow + bridge):
+        assert until(speak)[0] == pytest.approx(0.5, abs=0.15)
+    assert not any("drift" in text for text in texts(cable))

@@ -45,7 +45,7 @@ def test_a_stuck_job_holds_up_no_other_and_resumes_on_the_newest_frame():
     assert [lane.dropped for lane in scheduler.lanes] == [8, 0]
 
 
-def test_a_job_that_raises_is_counted_and_goes_on(caplog):
+def test_a_job_that_raises_is_counted_and_goes_on():
     done, raised = queue.Queue(), threading.Event()
 
     def fragile(given):
@@ -62,7 +62,32 @@ def test_a_job_that_raises_is_counted_and_goes_on(caplog):
         scheduler.submit(frame(1))
         assert done.get(timeout=10).time_s == 1
     assert scheduler.lanes[0].failed == 1
-    assert "bad frame" in caplog.text
+
+
+def test_under_overload_the_lowest_job_slows_first_and_none_starves():
+    jobs = [Job("bow", task, quick, 0.04, rank) for rank, task in enumerate(["a", "b", "c"])]
+    scheduler = Scheduler(jobs, [], live=True)
+    first, second, third = scheduler.lanes
+
+    def seconds(count, dropped):
+        for _ in range(count):
+            first.done, first.dropped = first.done + 20, first.dropped + dropped
+            scheduler.balance()
+
+    seconds(3, 5)
+    assert (first.slowdown, second.slowdown, third.slowdown > 3) == (1, 1, True)
+    seconds(30, 5)
+    for index in range(250):
+        scheduler.submit(frame(index / 25))
+    assert (first.shed, second.slowdown) == (0, 16)
+    assert 220 < third.shed < 240
+    seconds(30, 0)
+    assert second.slowdown == third.slowdown == 1
+
+
+def test_a_result_with_a_nan_in_it_has_no_values():
+    job = Job("bow", "sealine", lambda _: [SeaLine(roll_deg=1.0, pitch_deg=np.nan, trusted=True)])
+    assert job.process(frame(0)) == [SeaLine(status="invalid", source="bow", time_s=0)]
 
 
 def test_a_live_job_takes_frames_at_its_own_rate():

@@ -1,11 +1,13 @@
+import re
 import time
+from contextlib import closing
 
 import numpy as np
 import pytest
 
 from helmsight.core.errors import InputError
-from helmsight.sources.addresses import without_passwords
-from helmsight.sources.gstreamer import GstCamera
+from helmsight.sources.addresses import Source, without_passwords
+from helmsight.sources.gstreamer import gstreamer, open_camera
 
 from support import write_video
 
@@ -13,8 +15,9 @@ pytest.importorskip("gi")
 
 
 def take(source, count):
-    frames, deadline = [], time.monotonic() + 20
-    with GstCamera("bow", source) as camera:
+    camera, first = open_camera("bow", Source(source), 0, lambda waited_s: waited_s < 20)
+    frames, deadline = [first], time.monotonic() + 20
+    with closing(camera):
         while len(frames) < count and time.monotonic() < deadline:
             frames += filter(None, [camera.read(0.1)])
     assert len(frames) == count
@@ -52,5 +55,23 @@ def test_a_bad_source_is_named(source, cause):
         take(source, 5)
 
 
-def test_passwords_are_hidden():
-    assert without_passwords("at rtsp://me:p@ss@127.0.0.1/a") == "at rtsp://***@127.0.0.1/a"
+@pytest.mark.parametrize(
+    "text",
+    [
+        "at rtsp://me:s3c@r/et@127.0.0.1/a",
+        "rtsp://127.0.0.1/user=me&Password=s3cret&channel=1",
+        'rtspsrc user-pw="s3c ret" ! fakesink',
+    ],
+)
+def test_passwords_are_hidden(text):
+    assert not {"s3c", "et"} & set(re.findall("s3c|et", without_passwords(text)))
+
+
+@pytest.mark.parametrize("address", ["/dev/video0", "rtsp://127.0.0.1/a", "file:///a.mp4"])
+def test_a_jetsons_decoder_comes_first_and_software_pipelines_parse(address):
+    first, *others = Source(address, (1280, 720), 30).launch_lines(hardware=True)
+    assert "nvv4l2decoder" in first
+    assert first.count("nvvidconv ! video/x-raw,format=BGRx,width=1280,height=720") == 1
+    gst = gstreamer()[0]
+    for line in others:
+        assert gst.parse_launch_full(f"{line} ! fakesink", None, gst.ParseFlags.FATAL_ERRORS)

@@ -5,9 +5,11 @@ import re
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import yaml
 
 from helmsight.calibration.lens import Lens
+from helmsight.core.arrays import Array
 from helmsight.core.errors import ConfigError
 from helmsight.core.settings import read_settings_text
 
@@ -82,3 +84,28 @@ def _lens(
     return Lens(
         (width, height), (fx, fy), (cx, cy), tuple(distortion), model in _FISHEYE, str(path)
     )
+
+
+def ros_table(lens: Lens, name: str) -> dict[str, Any]:
+    """The lens as a ROS calibration file holds it."""
+
+    def matrix(values: Array) -> dict[str, Any]:
+        rows, columns = values.shape
+        return {"rows": rows, "cols": columns, "data": values.ravel().round(10).tolist()}
+
+    pinhole = "plumb_bob" if len(lens.distortion) <= 5 else "rational_polynomial"
+    return {
+        "image_width": lens.size[0],
+        "image_height": lens.size[1],
+        "camera_name": name,
+        "camera_matrix": matrix(lens.matrix()),
+        "distortion_model": "equidistant" if lens.fisheye else pinhole,
+        "distortion_coefficients": matrix(np.array([lens.distortion or (0.0,) * 5])),
+        "rectification_matrix": matrix(np.eye(3)),
+        "projection_matrix": matrix(lens.matrix() @ np.eye(3, 4)),
+    }
+
+
+def save_lens(lens: Lens, path: Path) -> None:
+    text = yaml.safe_dump(ros_table(lens, path.stem), sort_keys=False, default_flow_style=None)
+    path.write_text(text, encoding="utf-8")

@@ -1,13 +1,14 @@
 """How a camera sits on the vessel. Body axes: x forward, y starboard, z down."""
 
 import math
+from pathlib import Path
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 from helmsight.core.arrays import Array
-from helmsight.core.settings import Settings
+from helmsight.core.settings import Settings, Versioned, load_toml
 
 BODY_FROM_LEVEL_CAMERA = np.array([[0.0, 0, 1], [1, 0, 0], [0, 1, 0]])
 
@@ -25,6 +26,14 @@ class Mount(Settings):
     def body_from_camera(self) -> Array:
         angles = map(math.radians, (self.facing_deg, self.pitch_deg, self.roll_deg))
         return np.asarray(rotation(*angles) @ BODY_FROM_LEVEL_CAMERA)
+
+
+class MountFile(Mount, Versioned):
+    """What `calibrate mount` writes."""
+
+
+def load_mount(path: Path) -> Mount:
+    return Mount(**load_toml(path, MountFile).model_dump(exclude={"format"}))
 
 
 def rotation(yaw_rad: float, pitch_rad: float, roll_rad: float) -> Array:

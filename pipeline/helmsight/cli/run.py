@@ -1,11 +1,14 @@
+import logging
+import os
 import signal
-from contextlib import suppress
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from helmsight.cli import options
+from helmsight.core.errors import HelmsightError
 
 if TYPE_CHECKING:
     from helmsight.engines.loader import EngineOptions
@@ -13,15 +16,31 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.option("--config", type=options.PATH, metavar="FILE", required=True)
+@click.option("--check", is_flag=True, help="Only check the config.")
 @options.as_json
 @options.runs_networks
-def run(config: Path, as_json: bool, engines: "EngineOptions") -> None:
-    """Read the config's cameras and speak NMEA on its ports, until stopped."""
+def run(config: Path, check: bool, as_json: bool, engines: "EngineOptions") -> None:
+    """Read the config's cameras and send to its outputs, until stopped."""
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda received, _: signals.append(received))
+
+    def stop(wait_s: float) -> bool:
+        time.sleep(wait_s)
+        return bool(signals)
+
     from helmsight.service.config import load_config
-    from helmsight.service.live import serve
+    from helmsight.service.live import Service
 
     settings = load_config(config)
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.default_int_handler)
-    with suppress(KeyboardInterrupt):
-        serve(settings, engines, print_json=as_json)
+    if check:
+        return
+    service = Service(settings, engines, print_json=as_json)
+    code = 0
+    try:
+        service.run(stop)
+    except HelmsightError as error:
+        logging.getLogger("helmsight").error("%s", error)
+        code = error.exit_code
+    # A thread that is stuck in a driver would hold up, or crash, the interpreter's own exit.
+    os._exit(code)

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from helmsight.core.arrays import Array, Image
+from helmsight.core.clock import Moment
 from helmsight.core.errors import InputError
 
 MAX_SIDE_PX = 32_000  # OpenCV addresses pixels with 16 bits when it resamples.
@@ -24,6 +25,14 @@ class Frame:
     """The same moment on a clock that does not jump, for ages and rates."""
     pixel_aspect: float = 1.0
     """A pixel's width over its height."""
+    arrived_s: float | None = None
+    """When a live camera's frame reached this process, on the clock of `clock_s`."""
+    repeated: bool = False
+    """Whether a live camera has sent this picture before."""
+
+    @property
+    def moment(self) -> Moment:
+        return Moment(self.clock_s, self.clock_s if self.arrived_s is None else self.arrived_s)
 
 
 def zoom_between(old: tuple[int, int], new: tuple[int, int]) -> float | None:

@@ -90,3 +90,38 @@ class Alarm(Result):
     unit: str | None = None
     cause: str | None = None
     """Why there is no value."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attitude(Result):
+    """The vessel's one attitude, from every camera that has a trusted line."""
+
+    type: ClassVar[str] = "attitude"
+    cameras: tuple[str, ...] = ()
+    roll_deg: float | None = None
+    pitch_deg: float | None = None
+    roll_sd_deg: float | None = None
+    pitch_sd_deg: float | None = None
+    roll_rate_deg_s: float | None = None
+    pitch_rate_deg_s: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Drift(Result):
+    """Another sensor's attitude less Helmsight's. `source` is the output that it is heard on."""
+
+    type: ClassVar[str] = "drift"
+    roll_deg: float | None = None
+    pitch_deg: float | None = None
+    lag_s: float | None = None
+    """How much later the sensor shows a motion; None when there is too little motion to tell."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Health(Result):
+    """The state of one part of the service. `status` is "ok" again when it recovers."""
+
+    type: ClassVar[str] = "health"
+    subject: str
+    fault: bool = False
+    """Whether something is broken. Fog, for one, is not."""

@@ -1,106 +1,119 @@
-"""Which sentence goes on a slow line next, and when."""
+"""Which message goes on a slow line next, and when."""
 
 import math
+from collections import defaultdict
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from enum import Enum
 
-from helmsight.core.results import GaugeReading, Result, SeaLine
-from helmsight.outputs.nmea import sentence
-
-ATTITUDE_MAX_AGE_S = 0.5
-GAUGE_MAX_AGE_S = 2.0
+from helmsight.core.clock import Moment, Pacer
 
 _BITS_PER_BYTE = 10  # 8N1
 _LINE_USE = 0.97  # The rest lets a UART whose clock is slow keep up.
-_LEAD_S = 0.3
-_CLEARLY_SURER = 0.7
-_ATTITUDE_BYTES = 42
-_LEAST_GAUGE_SHARE = 0.2  # So that attitude cannot starve the gauges at a low baud rate.
+_LEAST_OTHER_SHARE = 0.2  # So that attitude cannot starve the rest at a low baud rate.
+_MOST_WAITING = 256
+
+
+class Kind(Enum):
+    """Each with the age in seconds after which it is not sent."""
+
+    ATTITUDE = 0.5
+    VALUE = 2.0
+    NOTICE = 10.0
 
 
 @dataclass(frozen=True)
-class _Waiting:
-    text: bytes
-    expires_s: float
+class Message:
+    kind: Kind
+    key: Hashable
+    """A newer message with the same key takes this one's place in the queue."""
+    encode: Callable[[], bytes] | None
+    """Called as it is sent. None withdraws the message before it."""
+    camera: str | None = None
 
 
 @dataclass(frozen=True)
-class _Leader:
-    """The camera whose attitude is sent. Taking turns would show mount errors as jitter."""
+class Rates:
+    """How a line's time is shared out."""
 
-    source: str | None
-    sd_deg: float
-    until_s: float
+    byte_s: float
+    """0 for a network."""
+    attitude_hz: float
+    attitude_bytes: int
+
+    @classmethod
+    def of(cls, baud: int | None, attitude_hz: float, attitude_bytes: int) -> "Rates":
+        return cls(_BITS_PER_BYTE / baud / _LINE_USE if baud else 0, attitude_hz, attitude_bytes)
+
+    @property
+    def other_share(self) -> float:
+        return max(1 - self.attitude_hz * self.attitude_bytes * self.byte_s, _LEAST_OTHER_SHARE)
+
+    def achieved(self, other_bytes_s: float) -> tuple[float, float]:
+        """The rate of attitude, and the share of the other traffic, that the line will carry."""
+        wanted = other_bytes_s * self.byte_s
+        given = min(wanted, self.other_share)
+        room_hz = (1 - given) / max(self.attitude_bytes * self.byte_s, 1e-9)
+        return min(self.attitude_hz, room_hz), given / wanted if wanted else 1.0
 
 
 class Outbox:
-    """Holds the newest attitude and gauge values, and releases them at the line's pace.
+    """Holds the newest message of each key, and releases each once, at the line's pace."""
 
-    Each sentence is sent at most once.
-    """
-
-    def __init__(self, baud: int, attitude_hz: float) -> None:
-        self._byte_s = _BITS_PER_BYTE / baud / _LINE_USE
-        self._period_s = 1 / attitude_hz
-        spare = 1 - attitude_hz * _ATTITUDE_BYTES * self._byte_s
-        self._gauge_share = max(spare, _LEAST_GAUGE_SHARE)
-        self._attitude: dict[str | None, _Waiting] = {}  # Of one entry at most.
-        self._gauges: dict[str | None, _Waiting] = {}
-        self._leader: _Leader | None = None
-        self._line_free_s = self._attitude_due_s = self._gauge_due_s = -math.inf
+    def __init__(self, rates: Rates) -> None:
+        self._rates = rates
+        self._attitude: dict[Hashable, tuple[Message, Moment]] = {}
+        self._others: dict[Hashable, tuple[Message, Moment]] = {}
+        self._pacers: dict[Hashable, Pacer] = defaultdict(Pacer)
+        self._line_free_s = self._other_due_s = -math.inf
         self._attitude_went_last = False
         self.superseded = self.expired = 0
 
-    def put(self, result: Result, captured_s: float) -> None:
-        """A result without a value withdraws the one before it."""
-        text = sentence(result)
-        if isinstance(result, GaugeReading) and result.name:
-            slots, key, life_s = self._gauges, result.name, GAUGE_MAX_AGE_S
-        elif isinstance(result, SeaLine) and self._leads(result, bool(text), captured_s):
-            slots, key, life_s = self._attitude, None, ATTITUDE_MAX_AGE_S
-        else:
+    def put(self, message: Message, moment: Moment) -> None:
+        is_attitude = message.kind is Kind.ATTITUDE
+        slots, key = self._attitude if is_attitude else self._others, message.key
+        if message.encode is None:
+            self.superseded += slots.pop(key, None) is not None
             return
-        self.superseded += key in slots
-        if text:
-            # Replacing keeps a gauge's place in the queue.
-            slots[key] = _Waiting(text, captured_s + life_s)
-        else:
-            slots.pop(key, None)
+        # An attitude beyond the rate is dropped and not held, since it would age while it waited.
+        period_s = 1 / self._rates.attitude_hz
+        if (
+            is_attitude
+            and key not in slots
+            and not self._pacers[key].admits(moment.arrived_s, period_s)
+        ):
+            return
+        full = len(slots) >= _MOST_WAITING
+        self.superseded += key in slots or full
+        if key in slots or not full:
+            slots[key] = message, moment
 
-    def _leads(self, line: SeaLine, has_value: bool, captured_s: float) -> bool:
-        leader, sd_deg = self._leader, max(line.roll_sd_deg or 0, line.pitch_sd_deg or 0)
-        if leader and leader.source != line.source:
-            surer = has_value and sd_deg < _CLEARLY_SURER * leader.sd_deg
-            if captured_s < leader.until_s and not surer:
-                return False
-        self._leader = _Leader(line.source, sd_deg, captured_s + _LEAD_S) if has_value else None
-        return True
+    def withdraw(self, camera: str) -> None:
+        for slots in (self._attitude, self._others):
+            for key in [key for key, (message, _) in slots.items() if message.camera == camera]:
+                del slots[key]
 
     def due_s(self) -> float | None:
         """When `take` may next have something; None while nothing waits."""
-        queues = ((self._attitude, self._attitude_due_s), (self._gauges, self._gauge_due_s))
-        times = [due_s for slots, due_s in queues if slots]
-        return max(min(times), self._line_free_s) if times else None
+        if self._attitude:
+            return self._line_free_s
+        return max(self._other_due_s, self._line_free_s) if self._others else None
 
-    def take(self, now_s: float) -> bytes | None:
-        for slots in (self._attitude, self._gauges):
-            for key in [key for key, waiting in slots.items() if waiting.expires_s < now_s]:
-                del slots[key]
-                self.expired += 1
-        if now_s < self._line_free_s:
+    def take(self, now_s: float) -> tuple[bytes, Kind, Moment] | None:
+        for slots in (self._attitude, self._others):
+            for key, (message, moment) in list(slots.items()):
+                if now_s - moment.captured_s > message.kind.value:
+                    del slots[key]
+                    self.expired += 1
+        other = bool(self._others) and now_s >= self._other_due_s
+        if now_s < self._line_free_s or not (self._attitude or other):
             return None
-        attitude = bool(self._attitude) and now_s >= self._attitude_due_s
-        gauge = bool(self._gauges) and now_s >= self._gauge_due_s
-        if attitude and not (gauge and self._attitude_went_last):
-            text = self._attitude.pop(None).text
-            # A little slack keeps the rate when frames arrive unevenly.
-            slot_s = max(self._attitude_due_s, now_s - self._period_s / 4)
-            self._attitude_due_s = slot_s + self._period_s
-            self._attitude_went_last = True
-        elif gauge:
-            text = self._gauges.pop(next(iter(self._gauges))).text
-            self._gauge_due_s = now_s + len(text) * self._byte_s / self._gauge_share
-            self._attitude_went_last = False
-        else:
-            return None
-        self._line_free_s = now_s + len(text) * self._byte_s
-        return text
+        self._attitude_went_last = bool(self._attitude) and not (other and self._attitude_went_last)
+        slots = self._attitude if self._attitude_went_last else self._others
+        message, moment = slots.pop(next(iter(slots)))
+        assert message.encode is not None
+        text = message.encode()
+        self._line_free_s = now_s + len(text) * self._rates.byte_s
+        if not self._attitude_went_last:
+            self._other_due_s = now_s + len(text) * self._rates.byte_s / self._rates.other_share
+        return text, message.kind, moment

@@ -7,11 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from helmsight.core.results import OK, Alarm, GaugeReading, Result, ScaleReading, SeaLine
+from helmsight.core.results import OK, Alarm, Attitude, GaugeReading, Result, ScaleReading, SeaLine
 
 
 def json_line(result: Result) -> str:
     return json.dumps(record(result), separators=(",", ":"), allow_nan=False)
+
+
+def is_redundant(result: Result) -> bool:
+    """One camera's attitude says nothing that its sea-line record does not."""
+    return isinstance(result, Attitude) and len(result.cameras) < 2
 
 
 def record(result: Result) -> dict[str, Any]:
@@ -45,7 +50,8 @@ def summary(result: Result) -> str:
         return ", ".join(filter(None, [f"{result.alarm} {state}", detail])).replace("_", " ")
     if result.status != OK:
         return result.status.replace("_", " ")
-    assert isinstance(result, SeaLine)
+    if not isinstance(result, SeaLine):
+        return OK
     angles = [
         f"{name} {angle:+.2f} +/- {sd:.2f} deg"
         for name, angle, sd in (

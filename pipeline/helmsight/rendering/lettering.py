@@ -21,7 +21,7 @@ def installed_fonts() -> tuple[str, ...]:
     paths = sorted(Path("/usr/share/fonts").rglob("*.[ot]t[fc]"))
     usable = [str(p) for p in paths if not any(w in p.name.lower() for w in _UNLIKE_DIALS)]
     slanted = [p for p in usable if "italic" in p.lower() or "oblique" in p.lower()]
-    return (BUILT_IN, *(p for p in usable if p not in slanted), *slanted[::8])
+    return (BUILT_IN, *(p for p in usable if p not in slanted), *slanted[::5])
 
 
 def chinese_font() -> str | None:

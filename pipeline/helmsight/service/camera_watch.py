@@ -4,68 +4,115 @@ import logging
 import re
 import threading
 from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
 
 from helmsight.core.clock import monotonic_s
 from helmsight.core.errors import InputError
 from helmsight.core.frames import Frame
-from helmsight.outputs.outbox import ATTITUDE_MAX_AGE_S, GAUGE_MAX_AGE_S
+from helmsight.outputs.outbox import Kind
 from helmsight.service.config import CameraConfig
-from helmsight.service.notices import Repeats
-from helmsight.sources.gstreamer import GstCamera
+from helmsight.service.health import HealthBoard
+from helmsight.sources.freshness import RepeatWatch
+from helmsight.sources.gstreamer import POLL_S, GstCamera, open_camera
 
 log = logging.getLogger(__name__)
 
-_POLL_S = 0.1
-_SILENCE_S = 10.0
-_RETRY_S = 1.0
-_REPEAT_S = 60.0
+_START_S = 12.0  # An IP camera may keep its first key frame back for several seconds.
+# A camera is stale, and then lost, after the longer of a time and a number of its frames.
+_STALE_S, _STALE_FRAMES = 0.4, 3
+_LOST_S, _LOST_FRAMES = 1.5, 6
+_FIRST_RETRY_S, _LAST_RETRY_S = 0.2, 1.5
+_STEADY_S = 5.0
 
 
 class CameraWatch:
-    """A thread that submits a camera's frames, and rebuilds its pipeline whenever it is lost."""
+    """A thread that submits a camera's fresh frames, and rebuilds its pipeline when it is lost."""
 
-    def __init__(self, name: str, settings: CameraConfig, submit: Callable[[Frame], None]) -> None:
-        self._name, self._settings, self._submit = name, settings, submit
-        self._max_age_s = ATTITUDE_MAX_AGE_S if "sealine" in settings.tasks else GAUGE_MAX_AGE_S
-        self._repeats = Repeats(_REPEAT_S)
-        self._announce = True
+    def __init__(
+        self,
+        name: str,
+        settings: CameraConfig,
+        submit: Callable[[Frame], None],
+        health: HealthBoard,
+    ) -> None:
+        self.name, self.subject = name, f"camera {name}"
+        self.frames = self.late = self.rebuilds = 0
+        self.newest: Frame | None = None
+        self.thread = threading.Thread(target=self._serve, name=name, daemon=True)
+        self.stirred_s = monotonic_s()
+        """When the thread last showed that GStreamer has not blocked it."""
+        self._settings, self._submit, self._health = settings, submit, health
+        self._watches_sea = "sealine" in settings.tasks
+        self._max_age_s = (Kind.ATTITUDE if self._watches_sea else Kind.VALUE).value
+        self._interval_s = 0.0
+        self._repeats = RepeatWatch()
         self._stop = threading.Event()
-        self._thread = threading.Thread(target=self._serve, name=name, daemon=True)
 
-    def __enter__(self) -> "CameraWatch":
-        self._thread.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def stop(self) -> None:
         self._stop.set()
-        self._thread.join(timeout=0.5)
+
+    def is_stale(self, now_s: float) -> bool:
+        newest, patience_s = self.newest, max(_STALE_S, _STALE_FRAMES * self._interval_s)
+        return newest is None or now_s - newest.moment.arrived_s > patience_s
 
     def _serve(self) -> None:
+        source, retry_s = self._settings.camera_source(), _FIRST_RETRY_S
+        latency_s = self._settings.latency_ms / 1000
         while not self._stop.is_set():
+            started_s = monotonic_s()
             try:
-                latency_s = self._settings.latency_ms / 1000
-                with GstCamera(self._name, self._settings.source, latency_s) as camera:
-                    self._pump(camera)
+                camera, frame = open_camera(self.name, source, latency_s, self._waiting)
+                with closing(camera):
+                    self._pump(camera, frame)
             except Exception as error:
                 # GStreamer numbers its elements afresh for each pipeline.
-                if self._repeats.is_news(re.sub(r"\d", "", str(error)), monotonic_s()):
-                    log.error("Camera %r: %s", self._name, error)
-                    self._announce = True
-                self._stop.wait(_RETRY_S)
+                cause = re.sub(r"\b([a-z_]{4,})\d+\b(?![./])", r"\1", str(error))
+                if not self._stop.is_set():
+                    self._health.report(self.subject, "lost", cause)
+            self.rebuilds, self.stirred_s = self.rebuilds + 1, monotonic_s()
+            steady = self.newest and self.newest.clock_s - started_s > _STEADY_S
+            retry_s = _FIRST_RETRY_S if steady else min(1.5 * retry_s, _LAST_RETRY_S)
+            self._stop.wait(retry_s)
 
-    def _pump(self, camera: GstCamera) -> None:
-        fresh_s = monotonic_s()
+    def _waiting(self, waited_s: float) -> bool:
+        self.stirred_s = monotonic_s()
+        if waited_s > 2 * _LOST_S and self.newest is None:
+            self._health.report(self.subject, "lost", "No frame has arrived yet.")
+        return waited_s < _START_S and not self._stop.is_set()
+
+    def _pump(self, camera: GstCamera, frame: Frame | None) -> None:
+        fresh_s, count = monotonic_s(), 0
         while not self._stop.is_set():
-            frame = camera.read(_POLL_S)
-            if frame:
-                self._submit(frame)
-                if self._announce:
-                    self._announce = False
-                    log.info("Camera %r delivers %dx%d.", self._name, *frame.image.shape[1::-1])
-                if monotonic_s() - frame.clock_s < self._max_age_s:
-                    fresh_s = monotonic_s()
-            if monotonic_s() - fresh_s > _SILENCE_S:
+            self.stirred_s = now_s = monotonic_s()
+            if frame and now_s - frame.clock_s > self._max_age_s:
+                self.late += 1
+            elif frame:
+                if count:
+                    self._interval_s += (now_s - fresh_s - self._interval_s) / min(count, 8)
+                fresh_s, count = now_s, count + 1
+                self._accept(frame, fallback=camera.is_fallback)
+            lost_s = max(_LOST_S, _LOST_FRAMES * self._interval_s) if count > 1 else _START_S
+            if now_s - fresh_s > lost_s:
                 raise InputError(
-                    f"No fresh frame for {_SILENCE_S:g} s. Check the camera, "
+                    "No fresh frame arrives. Check the camera, "
                     "and that this machine can decode it at its full rate."
                 )
+            frame = camera.read(POLL_S)
+
+    def _accept(self, frame: Frame, *, fallback: bool) -> None:
+        frame = replace(frame, repeated=self._repeats.repeats(frame.image, frame.clock_s))
+        before, self.newest = self.newest, frame
+        self.frames += 1
+        self._submit(frame)
+        if before is None or before.image.shape != frame.image.shape:
+            how = ", by a fallback pipeline" * fallback
+            log.info("%s delivers %dx%d%s.", self.subject, *frame.image.shape[1::-1], how)
+        if not self._repeats.frozen:
+            self._health.clear(self.subject)
+        elif self._watches_sea:
+            message = "It repeats one picture, so it gives no attitude. Restart the camera."
+            self._health.report(self.subject, "frozen", message)
+        else:
+            message = "Its picture does not change at all. That is fair if the panel is still."
+            self._health.report(self.subject, "unchanging", message, fault=False)

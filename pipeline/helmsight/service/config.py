@@ -2,40 +2,65 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt, ValidationInfo, field_validator
 
 from helmsight.calibration.camera import Camera
 from helmsight.calibration.dial import DialSetup
 from helmsight.calibration.dial_file import dial_setup
 from helmsight.calibration.lens_file import load_lens
 from helmsight.calibration.limits import Limits
-from helmsight.calibration.mount import Mount
+from helmsight.calibration.mount import Mount, load_mount
 from helmsight.core.errors import ConfigError, blaming
 from helmsight.core.results import Box
 from helmsight.core.settings import NearbyPath, Settings, Versioned, load_toml, suggest
-from helmsight.outputs.nmea import check_gauge_name
-from helmsight.outputs.outbox import ATTITUDE_MAX_AGE_S
-from helmsight.sources.addresses import launch_line
+from helmsight.outputs.outbox import Kind
+from helmsight.service.output_config import OutputConfig
+from helmsight.service.wire import Wire
+from helmsight.sources.addresses import Source
+
+Task = Literal["sealine", "gauge"]
+
+_USUAL_HZ: dict[Task, float | None] = {"sealine": None, "gauge": 5}
+_USUAL_PRIORITY: dict[Task, int] = {"sealine": 1, "gauge": 2}
 
 
 class CameraConfig(Settings):
-    source: str
-    tasks: Annotated[list[Literal["sealine", "gauge"]], Field(min_length=1)]
+    source: Annotated[str, Field(repr=False)]
+    tasks: Annotated[list[Task], Field(min_length=1)]
+    size: tuple[PositiveInt, PositiveInt] | None = None
+    fps: PositiveInt | None = None
     hfov_deg: float | None = None
     calibration: NearbyPath | None = None
     mount: Mount | None = None
     height_m: float | None = None
     min_shore_distance_m: float | None = None
     latency_ms: Annotated[float, Field(ge=0, le=2000)] = 0
-    gauge_hz: PositiveFloat = 5
+    rate_hz: dict[Task, PositiveFloat] = {}
+    priority: dict[Task, Annotated[int, Field(ge=1, le=9)]] = {}
     find_dials: bool = True
+
+    @field_validator("mount", mode="before")
+    @classmethod
+    def _from_its_file(cls, mount: Any, info: ValidationInfo) -> Any:
+        is_file = isinstance(mount, str) and info.context
+        return load_mount(info.context["folder"] / mount) if is_file and info.context else mount
 
     def camera(self) -> Camera:
         lens = load_lens(self.calibration) if self.calibration else None
         mount = self.mount or Mount()
         return Camera(lens, self.hfov_deg, mount, self.height_m, self.min_shore_distance_m)
+
+    def camera_source(self) -> Source:
+        return Source(self.source, self.size, self.fps)
+
+    def hz(self, task: Task) -> float | None:
+        """None means every frame."""
+        return self.rate_hz.get(task, _USUAL_HZ[task])
+
+    def rank(self, task: Task) -> int:
+        return self.priority.get(task, _USUAL_PRIORITY[task])
 
 
 class GaugeConfig(Limits):
@@ -49,35 +74,52 @@ class GaugeConfig(Limits):
 
     def setup(self, name: str) -> DialSetup:
         setup = dial_setup(self.box, self.min, self.max, self.unit, self.dial)
-        for limit in (self.low, self.high):
-            if limit is not None and setup.min is not None and not setup.min <= limit <= setup.max:  # type: ignore[operator]
+        limits = [limit for limit in (self.low, self.high) if limit is not None]
+        for limit in limits if setup.min is not None and setup.max is not None else ():
+            if not (setup.min or 0) <= limit <= (setup.max or 0):
                 raise ConfigError(
                     f"The limit {limit:g} lies off the scale. Give it in the dial's own unit."
                 )
         return replace(setup, name=name, image_size=self.image_size or setup.image_size)
 
 
-class OutputConfig(Settings):
-    protocol: Literal["nmea"] = "nmea"
-    port: str
-    baud: Annotated[int, Field(ge=1200, le=4_000_000)] = 38400
-    attitude_hz: PositiveFloat = 25
+class StatusConfig(Settings):
+    enabled: bool = True
+    host: Annotated[str, Field(pattern=r"^[\w.:-]{1,63}$")] = "127.0.0.1"
+    port: Annotated[int, Field(ge=0, le=65535)] = 8780
 
 
 class Config(Versioned):
     cameras: Annotated[dict[str, CameraConfig], Field(min_length=1)]
     gauges: dict[str, GaugeConfig] = {}
     outputs: dict[str, OutputConfig] = {}
+    status: StatusConfig = StatusConfig()
 
-    def dials(self, camera: str) -> list[DialSetup]:
-        return [gauge.setup(name) for name, gauge in self.gauges.items() if gauge.camera == camera]
+    def dials(self, camera: str | None = None) -> list[DialSetup]:
+        """Those of one camera, or all."""
+        return [g.setup(name) for name, g in self.gauges.items() if camera in (None, g.camera)]
 
-    def check_nmea_names(self) -> None:
-        for name, gauge in self.gauges.items():
-            setup = gauge.setup(name)
-            check_gauge_name(
-                name, setup.unit, unit_is_read=setup.unit is None and setup.min is None
-            )
+    def wires(self) -> dict[str, Wire]:
+        wires = {}
+        for name, output in self.outputs.items():
+            with blaming(f"outputs.{name}"):
+                wires[name] = output.wire(name, self.dials())
+        return wires
+
+    def notes(self) -> list[str]:
+        """What is assumed or withheld for want of a setting."""
+        notes = []
+        for name, camera in self.cameras.items():
+            if "sealine" in camera.tasks and camera.mount is None:
+                notes.append(
+                    f"camera {name} has no mount, so it is assumed level and facing the bow."
+                )
+            if "sealine" in camera.tasks and camera.min_shore_distance_m is None:
+                notes.append(
+                    f"camera {name} sends no angles from a shoreline "
+                    "until height_m and min_shore_distance_m are set."
+                )
+        return notes
 
 
 def load_config(path: Path) -> Config:
@@ -93,20 +135,24 @@ def load_config(path: Path) -> Config:
                 raise ConfigError('Its camera does not read gauges. Add "gauge" to its tasks.')
     for name, camera in config.cameras.items():
         with blaming(f"{path}: cameras.{name}"):
-            launch_line(camera.source)
-            camera.camera()
-            if "sealine" in camera.tasks and camera.latency_ms >= 1000 * ATTITUDE_MAX_AGE_S:
-                raise ConfigError(
-                    f"With latency_ms = {camera.latency_ms:g}, every attitude would be too old "
-                    f"to send. The camera must take under {ATTITUDE_MAX_AGE_S:g} s."
-                )
+            _check_camera(camera)
             if "gauge" in camera.tasks and not camera.find_dials and not config.dials(name):
                 raise ConfigError("No gauge is on this camera. Add a [gauges.NAME] table.")
     with blaming(str(path)):
-        if config.outputs:
-            config.check_nmea_names()
-        if len({Path(output.port).resolve() for output in config.outputs.values()}) < len(
-            config.outputs
-        ):
+        links = [wire.link for wire in config.wires().values()]
+        ports = [Path(link.path).resolve() for link in links if link.baud]
+        if len(set(ports)) < len(ports):
             raise ConfigError("Two outputs share a port. Give each its own.")
     return config
+
+
+def _check_camera(camera: CameraConfig) -> None:
+    camera.camera_source().launch_lines(hardware=False)
+    camera.camera()
+    for task in {*camera.rate_hz, *camera.priority} - set(camera.tasks):
+        raise ConfigError(f"It has a rate or a priority for {task}. Add that to its tasks.")
+    if "sealine" in camera.tasks and camera.latency_ms >= 1000 * Kind.ATTITUDE.value:
+        raise ConfigError(
+            f"With latency_ms = {camera.latency_ms:g}, every attitude would be too old "
+            f"to send. The camera must take under {Kind.ATTITUDE.value:g} s."
+        )

@@ -1,6 +1,6 @@
 """The work that is done on a camera's frames."""
 
-import logging
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -9,16 +9,14 @@ from helmsight.calibration.dial import DialSetup
 from helmsight.calibration.limits import Limits
 from helmsight.core.errors import InputError
 from helmsight.core.frames import Frame
-from helmsight.core.results import Result, SeaLine
+from helmsight.core.results import GaugeReading, Result, SeaLine
 from helmsight.engines.loader import EngineSet
 from helmsight.perception.gauge.reader import DialReader
 from helmsight.perception.panel.alarms import GaugeAlarms
 from helmsight.perception.panel.follower import PanelFollower
 from helmsight.perception.sealine.estimator import SeaLineEstimator
 from helmsight.perception.sealine.tracker import AttitudeTracker
-from helmsight.service.config import Config
-
-log = logging.getLogger(__name__)
+from helmsight.service.config import Config, Task
 
 WRONG_CALIBRATION = "wrong_calibration"
 
@@ -30,9 +28,25 @@ class Job:
     measure: Callable[[Frame], Sequence[Result]]
     period_s: float = 0.0
     """The least time between the frames that it takes from a live camera."""
+    priority: int = 1
+    """A lower number goes first."""
+
+    @property
+    def subject(self) -> str:
+        return f"{self.task} on {self.camera}"
 
     def process(self, frame: Frame) -> list[Result]:
-        return [replace(r, source=frame.camera, time_s=frame.time_s) for r in self.measure(frame)]
+        results = map(_finite, self.measure(frame))
+        return [replace(result, source=frame.camera, time_s=frame.time_s) for result in results]
+
+
+def _finite(result: Result) -> Result:
+    """A result with a NaN anywhere in it is trusted nowhere."""
+    if all(math.isfinite(value) for value in vars(result).values() if isinstance(value, float)):
+        return result
+    if isinstance(result, GaugeReading):
+        return GaugeReading(status="invalid", name=result.name, dial=result.dial)
+    return SeaLine(status="invalid") if isinstance(result, SeaLine) else result
 
 
 def sealine_job(name: str, camera: Camera, engines: EngineSet) -> Job:
@@ -40,6 +54,8 @@ def sealine_job(name: str, camera: Camera, engines: EngineSet) -> Job:
     tracker = AttitudeTracker()
 
     def measure(frame: Frame) -> list[Result]:
+        if frame.repeated:
+            return [SeaLine(status="frozen")]
         try:
             line = estimator.estimate(frame.image, frame.pixel_aspect)
         except InputError as error:
@@ -74,14 +90,15 @@ def gauge_job(
 
 def configured_jobs(config: Config, name: str, engines: EngineSet) -> list[Job]:
     """One camera's jobs, attitude first."""
-    settings, jobs = config.cameras[name], []
-    if "sealine" in settings.tasks:
-        if settings.mount is None:
-            log.info("Camera %r has no mount, so it is assumed level and facing the bow.", name)
-        jobs.append(sealine_job(name, settings.camera(), engines))
-    if "gauge" in settings.tasks:
-        job = gauge_job(
+    settings = config.cameras[name]
+    makers: dict[Task, Callable[[], Job]] = {
+        "sealine": lambda: sealine_job(name, settings.camera(), engines),
+        "gauge": lambda: gauge_job(
             name, engines, config.dials(name), config.gauges, discover=settings.find_dials
-        )
-        jobs.append(replace(job, period_s=1 / settings.gauge_hz))
-    return jobs
+        ),
+    }
+    return [
+        replace(make(), period_s=1 / (settings.hz(task) or math.inf), priority=settings.rank(task))
+        for task, make in makers.items()
+        if task in settings.tasks
+    ]

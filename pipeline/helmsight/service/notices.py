@@ -5,8 +5,7 @@ import math
 from collections.abc import Sequence
 
 from helmsight.core.frames import Frame
-from helmsight.core.results import Alarm, GaugeReading, Result
-from helmsight.outputs.records import summary
+from helmsight.core.results import GaugeReading, Result
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +20,8 @@ class Repeats:
     def is_news(self, message: str, now_s: float) -> bool:
         if now_s - self._told_s.get(message, -math.inf) <= self._period_s:
             return False
-        self._told_s[message] = now_s
+        recent = self._told_s.copy().items()
+        self._told_s = {m: s for m, s in recent if now_s - s <= self._period_s} | {message: now_s}
         return True
 
 
@@ -33,13 +33,11 @@ class Notices:
 
     def __call__(self, frame: Frame, results: Sequence[Result]) -> None:
         for result in results:
-            if isinstance(result, Alarm):
-                log.warning("%s: %s.", result.name, summary(result))
             if not result.message:
                 continue
-            subject = f"Camera {frame.camera!r}"
+            subject = f"camera {frame.camera}"
             if isinstance(result, GaugeReading):
-                subject = f"Gauge {result.label!r}"
+                subject = f"gauge {result.name}" if result.name else subject
             notice = f"{subject}: {result.message}"
             if self._repeats.is_news(notice, frame.clock_s):
                 log.warning("%s", notice)

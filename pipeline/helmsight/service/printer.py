@@ -6,10 +6,11 @@ import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import filterfalse
 
-from helmsight.core.frames import Frame
+from helmsight.core.clock import Moment
 from helmsight.core.results import Result
-from helmsight.outputs.records import json_line
+from helmsight.outputs.records import is_redundant, json_line
 
 log = logging.getLogger(__name__)
 
@@ -17,7 +18,7 @@ _BACKLOG = 256
 
 
 class Printer:
-    """A sink that writes JSON lines to standard output. A stalled reader loses the newest ones."""
+    """Writes JSON lines to standard output. A stalled reader loses the newest ones."""
 
     def __init__(self) -> None:
         self._lines: queue.Queue[str | None] = queue.Queue(_BACKLOG)
@@ -35,8 +36,8 @@ class Printer:
         if self.dropped:
             log.warning("%d JSON lines were dropped, because their reader was slow.", self.dropped)
 
-    def __call__(self, _: Frame, results: Sequence[Result]) -> None:
-        for result in results:
+    def __call__(self, results: Sequence[Result], _: Moment) -> None:
+        for result in filterfalse(is_redundant, results):
             try:
                 self._lines.put_nowait(json_line(result))
             except queue.Full:

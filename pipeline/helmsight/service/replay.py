@@ -5,17 +5,17 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from helmsight.core.clock import monotonic_s
+from helmsight.core.clock import Moment, monotonic_s
 from helmsight.core.errors import ConfigError, InputError
 from helmsight.core.frames import Frame
-from helmsight.core.results import Result
+from helmsight.core.results import Result, SeaLine
 from helmsight.core.settings import suggest
+from helmsight.perception.sealine.fusion import Fusion
 from helmsight.service.config import Config
 from helmsight.service.jobs import WRONG_CALIBRATION, Job
 from helmsight.service.notices import Notices
 from helmsight.service.scheduler import Scheduler
 from helmsight.service.wire import Wire
-from helmsight.sources.addresses import source_file
 
 log = logging.getLogger(__name__)
 
@@ -31,13 +31,15 @@ def replay(
     With a `wire`, frames are released at the recording's own pace.
     """
     results: list[Result] = []
-    complete = True
+    fusion, complete = Fusion(), True
     offset_s: float | None = None
 
-    def collect(_: Frame, found: Sequence[Result]) -> None:
+    def collect(frame: Frame, found: Sequence[Result]) -> None:
         results.extend(found)
         if wire:
-            wire.send(found, monotonic_s())
+            lines = [result for result in found if isinstance(result, SeaLine)]
+            fused = [x for line in lines if (x := fusion.update(line, frame.clock_s))]
+            wire([*fused, *found], Moment.now())
 
     with Scheduler(jobs, [collect, Notices()], live=False) as scheduler:
         for frame in frames:
@@ -62,7 +64,7 @@ def recorded_camera(config: Config, recording: Path, topic: str | None) -> str:
         if topic not in names:
             raise ConfigError(f"The config has no camera {topic!r}. {suggest(topic, names)}")
         return topic
-    files = {name: source_file(camera.source) for name, camera in config.cameras.items()}
+    files = {name: camera.camera_source().file for name, camera in config.cameras.items()}
     playing = [
         name for name, file in files.items() if file and file.resolve() == recording.resolve()
     ]

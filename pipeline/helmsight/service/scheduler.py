@@ -1,22 +1,21 @@
 """Handing frames to jobs, aboard and in replay."""
 
-import logging
-import math
 import os
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
+from helmsight.core.clock import Pacer
 from helmsight.core.frames import Frame
 from helmsight.core.results import Result
 from helmsight.service.jobs import Job
 
-log = logging.getLogger(__name__)
-
 Sink = Callable[[Frame, Sequence[Result]], None]
 
-# When the cores are short, the kernel then serves attitude first.
-_NICENESS = {"gauge": 5}
+_NICENESS_STEP = 5  # Each gives a thread about a third of the share of a busy core.
+_OVERLOAD = 0.05  # The share of its frames that a job may drop before lower ones give way.
+_SLOWER, _FASTER, _SLOWEST = 1.6, 1.15, 16.0
+_USUAL_PERIOD_S = 0.03
 
 
 class Scheduler:
@@ -28,8 +27,10 @@ class Scheduler:
     """
 
     def __init__(self, jobs: Sequence[Job], sinks: Sequence[Sink], *, live: bool) -> None:
-        self.lanes = [Lane(job, sinks) for job in jobs]
+        ranks = sorted({job.priority for job in jobs})
+        self.lanes = [Lane(job, sinks, ranks.index(job.priority)) for job in jobs]
         self._live = live
+        self._counted = [(0, 0)] * len(jobs)
 
     def __enter__(self) -> "Scheduler":
         for lane in self.lanes if self._live else ():
@@ -37,7 +38,7 @@ class Scheduler:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for lane in self.lanes if self._live else ():
+        for lane in self.lanes:
             lane.stop()
 
     def submit(self, frame: Frame) -> None:
@@ -45,19 +46,40 @@ class Scheduler:
             if lane.job.camera == frame.camera:
                 (lane.offer if self._live else lane.work)(frame)
 
+    def balance(self) -> None:
+        """Call this every second. While a job drops frames, the lowest ones below it slow down."""
+        counts = [(lane.done, lane.dropped) for lane in self.lanes]
+        pressed = [
+            lane.rank
+            for lane, now, then in zip(self.lanes, counts, self._counted, strict=True)
+            if now[1] - then[1] > _OVERLOAD * (now[0] - then[0])
+        ]
+        self._counted = counts
+        below = [lane for lane in self.lanes if pressed and lane.rank > min(pressed)]
+        yielding = max((lane.rank for lane in below if lane.slowdown < _SLOWEST), default=None)
+        for lane in self.lanes:
+            if lane not in below:
+                lane.slowdown = max(lane.slowdown / _FASTER, 1)
+            elif lane.rank == yielding:
+                lane.slowdown = min(lane.slowdown * _SLOWER, _SLOWEST)
+
 
 class Lane:
     """A job, its waiting frame and its counters."""
 
-    def __init__(self, job: Job, sinks: Sequence[Sink]) -> None:
-        self.job, self._sinks = job, sinks
+    def __init__(self, job: Job, sinks: Sequence[Sink], rank: int = 0) -> None:
+        self.job, self.rank, self._sinks = job, rank, sinks
         self.done = self.dropped = self.failed = 0
-        self.thread = threading.Thread(
-            target=self._serve, name=f"{job.camera}-{job.task}", daemon=True
-        )
+        """`dropped` counts the frames that it was due to take, and did not."""
+        self.slowdown = 1.0
+        self.working_on: Frame | None = None
+        self.error: Exception | None = None
+        """Why the latest frame failed."""
+        self.thread = threading.Thread(target=self._serve, name=job.subject, daemon=True)
+        self.shed = 0
         self._changed = threading.Condition()
         self._waiting: Frame | None = None
-        self._due_s = -math.inf
+        self._pacer, self._slow_pacer = Pacer(), Pacer()
         self._stopping = False
 
     def work(self, frame: Frame) -> None:
@@ -67,10 +89,12 @@ class Lane:
         self.done += 1
 
     def offer(self, frame: Frame) -> None:
-        if period_s := self.job.period_s:
-            if frame.clock_s < self._due_s:
-                return
-            self._due_s = max(self._due_s, frame.clock_s - period_s / 2) + period_s
+        if not self._pacer.admits(frame.clock_s, self.job.period_s):
+            return
+        slow_s = self.slowdown * (self.job.period_s or _USUAL_PERIOD_S)
+        if self.slowdown > 1 and not self._slow_pacer.admits(frame.clock_s, slow_s):
+            self.shed += 1
+            return
         with self._changed:
             self.dropped += self._waiting is not None
             self._waiting = frame
@@ -80,25 +104,19 @@ class Lane:
         with self._changed:
             self._stopping = True
             self._changed.notify()
-        self.thread.join(timeout=1)
 
     def _serve(self) -> None:
         with suppress(OSError):
-            os.nice(_NICENESS.get(self.job.task, 0))  # On Linux this is the calling thread's alone.
-        failing = False
+            os.nice(_NICENESS_STEP * self.rank)  # On Linux this is the calling thread's alone.
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: self._waiting or self._stopping)
-                frame, self._waiting = self._waiting, None
-            if frame is None or self._stopping:
+                self.working_on, self._waiting = self._waiting, None
+            if self.working_on is None or self._stopping:
                 return
             try:
-                self.work(frame)
-                failing = False
+                self.work(self.working_on)
+                self.error = None
             except Exception as error:
-                self.failed += 1
-                if not failing:
-                    log.error(
-                        "The %s task of camera %r failed: %r", self.job.task, self.job.camera, error
-                    )
-                failing = True
+                self.failed, self.error = self.failed + 1, error
+            self.working_on = None

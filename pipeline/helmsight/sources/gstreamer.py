@@ -1,5 +1,7 @@
 """Live cameras through GStreamer."""
 
+from collections.abc import Callable
+from contextlib import ExitStack, closing
 from functools import cache
 from typing import Any
 
@@ -10,8 +12,11 @@ from helmsight.core.arrays import Image
 from helmsight.core.clock import monotonic_s, unix_s
 from helmsight.core.errors import ConfigError, InputError
 from helmsight.core.frames import Frame
-from helmsight.sources.addresses import launch_line, source_file, without_passwords
+from helmsight.sources.addresses import HARDWARE_ELEMENTS, Source, without_passwords
+from helmsight.sources.freshness import RemoteClock
 from helmsight.sources.images import check_file
+
+POLL_S = 0.1
 
 # Only the newest frame is kept. `sync` makes files and test sources play at their own pace.
 _SINK = (
@@ -38,36 +43,69 @@ def gstreamer() -> tuple[Any, Any, Any]:
     return Gst, GstVideo, GLib
 
 
-class GstCamera:
-    """One run of a camera's pipeline, as a context manager. A `file://` source loops."""
+def has_element(name: str) -> bool:
+    return gstreamer()[0].ElementFactory.find(name) is not None
 
-    def __init__(self, name: str, source: str, latency_s: float = 0.0) -> None:
+
+def open_camera(
+    name: str, source: Source, latency_s: float, waiting: Callable[[float], bool]
+) -> tuple["GstCamera", Frame]:
+    """The first of the source's pipelines that delivers, and its first frame.
+
+    `waiting` is given the seconds waited so far, and says whether to wait on.
+    """
+    lines = source.launch_lines(hardware=all(map(has_element, HARDWARE_ELEMENTS)))
+    for line in lines:
+        try:
+            with ExitStack() as stack:
+                camera = stack.enter_context(closing(GstCamera(name, source, line, latency_s)))
+                camera.is_fallback, started_s = line != lines[0], monotonic_s()
+                while waiting(monotonic_s() - started_s):
+                    if frame := camera.read(POLL_S):
+                        stack.pop_all()
+                        return camera, frame
+            break
+        except _UnsuitableError:
+            if line == lines[-1]:
+                raise
+    raise InputError("No frame arrives. Check the camera and its source.")
+
+
+class _UnsuitableError(InputError):
+    """The source is there, but this pipeline cannot take what it gives."""
+
+
+class GstCamera:
+    """One run of a camera's pipeline, which must be closed. A `file://` source loops."""
+
+    def __init__(self, name: str, source: Source, line: str, latency_s: float = 0.0) -> None:
         self._gst, self._video, glib = gstreamer()
         self._name, self._latency_s = name, latency_s
-        self._file = source_file(source)
+        self._file = source.file
+        self._remote_clock = RemoteClock() if source.is_remote else None
+        self._delivered = False
         self._frames_this_lap = 0
         if self._file:
             check_file(self._file)
         try:
             self._pipeline = self._gst.parse_launch_full(
-                f"{launch_line(source)} ! {_SINK}", None, self._gst.ParseFlags.FATAL_ERRORS
+                f"{line} ! {_SINK}", None, self._gst.ParseFlags.FATAL_ERRORS
             )
         except glib.Error as error:
-            raise InputError(
+            raise _UnsuitableError(
                 f"GStreamer cannot build its pipeline: {without_passwords(error.message)}. "
                 "Correct the source, or install the missing plugin."
             ) from error
         self._sink = self._pipeline.get_by_name("helmsight")
-
-    def __enter__(self) -> "GstCamera":
+        self.is_fallback = False
         if (
-            self._pipeline.set_state(self._gst.State.PLAYING)
+            self._pipeline.set_state(self._gst.State.PAUSED)
             == self._gst.StateChangeReturn.NO_PREROLL
         ):
             self._sink.set_property("sync", False)  # A live source sets its own pace.
-        return self
+        self._pipeline.set_state(self._gst.State.PLAYING)
 
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self._pipeline.set_state(self._gst.State.NULL)
 
     def read(self, timeout_s: float) -> Frame | None:
@@ -78,18 +116,26 @@ class GstCamera:
             if self._pipeline.get_state(0).state == self._gst.State.PLAYING and self._sink.is_eos():
                 self._rewind()
             return None
-        self._frames_this_lap += 1
+        self._frames_this_lap, self._delivered = self._frames_this_lap + 1, True
         age_s = self._age_s(sample) + self._latency_s
-        time_s, clock_s = unix_s() - age_s, monotonic_s() - age_s
+        time_s, arrived_s = unix_s() - age_s, monotonic_s()
         info = self._video.VideoInfo.new_from_caps(sample.get_caps())
         image = self._pixels(sample.get_buffer(), info)
-        return Frame(self._name, image, time_s, clock_s, info.par_n / info.par_d)
+        return Frame(
+            self._name, image, time_s, arrived_s - age_s, info.par_n / info.par_d, arrived_s
+        )
 
     def _drain_bus(self) -> None:
         while message := self._pipeline.get_bus().pop():
             if message.type == self._gst.MessageType.ERROR:
-                cause = " ".join(without_passwords(message.parse_error()[0].message).split())
-                raise InputError(f"{cause.rstrip('.')}. Check the camera and its source.")
+                error = message.parse_error()[0]
+                cause = " ".join(without_passwords(error.message).split())
+                # A resource error is the device's or the network's, but for a mode that it lacks.
+                absent = error.domain == "gst-resource-error-quark" and (
+                    error.code != self._gst.ResourceError.SETTINGS
+                )
+                kind = InputError if absent or self._delivered else _UnsuitableError
+                raise kind(f"{cause.rstrip('.')}. Check the camera and its source.")
 
     def _rewind(self) -> None:
         flags = self._gst.SeekFlags.FLUSH | self._gst.SeekFlags.KEY_UNIT
@@ -104,8 +150,9 @@ class GstCamera:
         due = sample.get_segment().to_running_time(self._gst.Format.TIME, sample.get_buffer().pts)
         if clock is None or due == self._gst.CLOCK_TIME_NONE:
             return 0.0
-        return float(
-            max(clock.get_time() - self._pipeline.get_base_time() - due, 0) / self._gst.SECOND
+        age_s = float((clock.get_time() - self._pipeline.get_base_time() - due) / self._gst.SECOND)
+        return (
+            self._remote_clock.age_s(age_s, monotonic_s()) if self._remote_clock else max(age_s, 0)
         )
 
     def _pixels(self, buffer: Any, info: Any) -> Image:

@@ -18,10 +18,9 @@ from helmsight.rendering.overlay import annotated
 from helmsight.rendering.panel import Panel
 from helmsight.rendering.panorama import HEIGHT_M
 from helmsight.rendering.voyage import HFOV_DEG, Voyage
-from helmsight.service.config import OutputConfig
 from helmsight.service.jobs import gauge_job, sealine_job
+from helmsight.service.output_config import OutputConfig
 from helmsight.service.replay import replay
-from helmsight.service.wire import Wire
 from helmsight.workflows.terminal import PseudoTerminal
 
 _FPS = 12
@@ -86,7 +85,7 @@ def run_demo(video_path: Path, seconds: float, options: EngineOptions) -> None:
                 pictures.clear()
             print_sentences()
 
-        with Wire(OutputConfig(port=terminal.path)) as wire:
+        with OutputConfig(port=terminal.path).wire(dials=panel.dials) as wire:
             replay(frames(), jobs, show, wire)
         print_sentences()
     print("", *scoreboard.lines(), "", f"The annotated video is {video_path}", sep="\n")

@@ -18,10 +18,10 @@ from helmsight.engines.loader import EngineOptions, EngineSet
 from helmsight.outputs.pictures import VideoFileWriter
 from helmsight.outputs.records import print_records, summary
 from helmsight.rendering.overlay import annotated
-from helmsight.service.config import OutputConfig, load_config
+from helmsight.service.config import load_config
 from helmsight.service.jobs import Job, configured_jobs, gauge_job, sealine_job
+from helmsight.service.output_config import OutputConfig
 from helmsight.service.replay import recorded_camera, replay
-from helmsight.service.wire import Wire
 from helmsight.sources.recordings import open_recording
 
 
@@ -43,7 +43,7 @@ class ReplayRequest:
 
 
 def replay_recording(request: ReplayRequest, options: EngineOptions) -> bool:
-    """Returns whether all of the recording could be used, and all its sentences sent."""
+    """Returns whether all of the recording could be used."""
     with ExitStack() as stack:
         recording = open_recording(request.recording, request.fps)
         video = wire = None
@@ -52,9 +52,10 @@ def replay_recording(request: ReplayRequest, options: EngineOptions) -> bool:
             refuse_overwriting([request.video], [*recording.files, *settings])
             video = stack.enter_context(closing(VideoFileWriter(request.video, recording.fps)))
         if request.serial:
-            wire = Wire(OutputConfig(port=request.serial, baud=request.baud))
+            dials = load_config(request.config).dials() if request.config else []
+            wire = OutputConfig(port=request.serial, baud=request.baud).wire(dials=dials)
             try:
-                wire.port.open()
+                wire.link.open()
             except OutputError as error:
                 raise ConfigError(str(error)) from error
             stack.enter_context(wire)
@@ -73,7 +74,9 @@ def replay_recording(request: ReplayRequest, options: EngineOptions) -> bool:
             progress.update()
 
         complete = replay(recording.frames(jobs[0].camera), jobs, show, wire)
-    return complete and not (wire and wire.failed)
+    if wire and wire.failed:
+        raise OutputError(wire.fault or f"{request.serial} failed for a while. Check its cable.")
+    return complete
 
 
 def _jobs(request: ReplayRequest, engines: EngineSet) -> list[Job]:
@@ -88,8 +91,6 @@ def _jobs(request: ReplayRequest, engines: EngineSet) -> list[Job]:
             "Leave out --camera, --hfov and --task, or --config."
         )
     config = load_config(request.config)
-    if request.serial:
-        config.check_nmea_names()
     return configured_jobs(
         config, recorded_camera(config, request.recording, request.topic), engines
     )

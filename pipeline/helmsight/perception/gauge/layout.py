@@ -15,7 +15,8 @@ from helmsight.perception.gauge.text import NUMBER_AND_UNIT, Printed
 
 TURN = 2 * np.pi
 
-_AS_DIGITS = str.maketrans("OI", "01")
+_WORD_AS_NUMERAL = 0.3
+_AS_DIGITS = str.maketrans("OI/", "011")
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,8 @@ def place_numerals(
     places = zip(numerals, positions.tolist(), radii.tolist(), on_tick.tolist(), strict=True)
     marks = []
     for numeral, position, radius, tick in places:
-        readings = [(_as_number(text), chance) for text, chance in numeral.readings.items()]
+        trust = 1 if numeral.is_numeral else _WORD_AS_NUMERAL
+        readings = [(_as_number(text), chance * trust) for text, chance in numeral.readings.items()]
         text, confidence = readings[0] if readings else ("?", 0)
         marks.append(Mark(text, confidence, position, radius, tick, readings))
     return marks

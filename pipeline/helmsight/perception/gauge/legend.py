@@ -11,13 +11,21 @@ import numpy as np
 
 from helmsight.core.units import UNITS, Unit, parse_unit
 from helmsight.perception.gauge.graduation import Scale
-from helmsight.perception.gauge.text import NUMBER_AND_UNIT, Printed
+from helmsight.perception.gauge.text import ALPHABET, NUMBER_AND_UNIT, Printed
 
 _SURE = 0.5
 _SURE_LETTER = 0.8  # One letter is easily part of something else.
-_DOUBTFUL_MULTIPLIER = 0.25
+_LEAST_LETTER = 0.6  # Of the numerals' height.
+_DOUBTFUL_MULTIPLIER = 0.15
 _TOO_RARE = {"K", "deg", "W", "Pa", "x100rpm", "x1000rpm"}  # To be believed when read.
 _MULTIPLIER = re.compile(r"(.*?)(?:X(0\.1|10{1,3})|^(10{2,3})(?=RPM|R/MIN))(.*)")
+_MULTIPLIER_HINT = re.compile(r"X1[0O]|10[0O].{0,2}R")
+_NEAR_MISSES = {
+    spelling[:at] + letter + spelling[at + 1 :]: parse_unit(spelling)
+    for spelling in ("KG/CM2", "KGF/CM2", "KNOTS", "LB/IN2", "AMPERES")
+    for at in range(len(spelling))
+    for letter in (*ALPHABET[1:], "")
+} | {"RMIN": parse_unit("rpm")}
 _OTHER_INK = 0.2  # In redness.
 _SAME_READING = 0.06  # Of most of the span, between two scales of one dial.
 
@@ -32,16 +40,25 @@ class Legend:
 
 
 def _parse(text: str, *, is_numeral: bool) -> tuple[Unit | None, float]:
-    multiplier = 1.0
+    multiplier, text = 1.0, re.sub(r"(?<=[10])O", "0", text)
     if match := _MULTIPLIER.fullmatch(text):
         text, multiplier = match[1] + match[4], float(match[2] or match[3])
-    elif is_numeral and (match := NUMBER_AND_UNIT.fullmatch(text)):
-        text = match[2]
-    unit = parse_unit(text)
+    elif (match := NUMBER_AND_UNIT.fullmatch(text)) and (is_numeral or len(match[2]) > 2):
+        text = match[2]  # As in 50lb; but 20°C among the words is a note on calibration.
+    elif re.fullmatch(r"[A-Z]+°[CF]", text):
+        text = text[-2:]
+    unit = parse_unit(text) or _NEAR_MISSES.get(text)
     return (None if unit is None or unit.name in _TOO_RARE else unit), multiplier
 
 
-def read_legends(texts: Sequence[Printed]) -> list[Legend]:
+def needs_second_look(word: Printed) -> bool:
+    """Whether it may be a multiplier, or may but need not be a unit."""
+    parsed = [(_parse(text, is_numeral=False), chance) for text, chance in word.readings.items()]
+    as_unit = sum(chance for (unit, _), chance in parsed if unit)
+    return 0.03 < as_unit < 0.9 or any(_MULTIPLIER_HINT.search(text) for text in word.readings)
+
+
+def read_legends(texts: Sequence[Printed], numeral_height: float) -> list[Legend]:
     """Each unit that is read with confidence, with its multiplier; and any multiplier left over."""
     units, multipliers = [], []
     for word in texts:
@@ -58,12 +75,17 @@ def read_legends(texts: Sequence[Printed]) -> list[Legend]:
             factor = factor if chance > 0.8 * by_multiplier.total() else None
         ((unit, chance),) = by_unit.most_common(1) or [(None, 0)]
         is_letter = len(word.best()) == 1
-        if unit and chance > (_SURE_LETTER if is_letter else _SURE):
+        large = word.height > _LEAST_LETTER * numeral_height
+        if unit and (chance > _SURE_LETTER and large if is_letter else chance > _SURE):
             units.append(Legend(unit, factor, chance, word))
         elif factor != 1:
             multipliers.append(Legend(None, factor, 1, word))
+    # A word may have been read in two frames, one of which took in only part of it.
+    whole = sorted(units + multipliers, key=lambda x: (-len(_word(x).best()), -x.chance))
+    kept = [x for n, x in enumerate(whole) if not any(_within(x, other) for other in whole[:n])]
+    units, multipliers = [x for x in kept if x.unit], [x for x in kept if not x.unit]
     for legend in multipliers:
-        beside = [n for n, other in enumerate(units) if _adjoin(legend.word, other.word)]
+        beside = [n for n, other in enumerate(units) if _adjoin(_word(legend), _word(other))]
         if beside or len(units) == 1:
             chosen = beside[0] if beside else 0
             units[chosen] = replace(units[chosen], multiplier=legend.multiplier)
@@ -72,9 +94,19 @@ def read_legends(texts: Sequence[Printed]) -> list[Legend]:
     return units
 
 
-def _adjoin(one: Printed | None, other: Printed | None) -> bool:
-    assert one is not None
-    assert other is not None
+def _word(legend: Legend) -> Printed:
+    assert legend.word is not None
+    return legend.word
+
+
+def _within(part: Legend, whole: Legend) -> bool:
+    frame = _word(whole).frame
+    along, down = frame[1:] @ (_word(part).centre - frame[0]) / np.square(frame[1:]).sum(1)
+    said = part.multiplier in (1, whole.multiplier) and (whole.unit or not part.unit)
+    return bool(said and max(abs(along), abs(down)) < 0.55)
+
+
+def _adjoin(one: Printed, other: Printed) -> bool:
     return math.dist(one.centre, other.centre) < (one.width + other.width) / 2 + 2 * one.height
 
 
@@ -86,16 +118,18 @@ def assign_legends(
 ) -> list[Legend]:
     """Each scale's legend. `numerals` holds each scale's, then those of an unread one, if any."""
     bare = [legend for legend in legends if legend.unit is None]
-    by_size = sorted((legend for legend in legends if legend.unit), key=_prominence)
+    by_size = sorted((x for x in legends if _suits(x, scales)), key=_prominence)
+    surest = max(map(_sureness, by_size), default=0)
+    leading = {x.unit.quantity for x in by_size if x.unit and _sureness(x) == surest}
+    by_size = [legend for legend in by_size if legend.unit and legend.unit.quantity in leading]
     # "bar" and "x100 kPa" say the same, and the plain one is the unit.
     by_size.sort(key=lambda legend: legend.multiplier == 1)
     named = list({(x.unit and x.unit.quantity, _worth(x)): x for x in by_size}.values())
     if len(numerals) > 1:
         found = _by_conversion(named, scales) or _by_ink(named, numerals, redness)
+        if not found and [x.unit for x in named] == [parse_unit("rpm")]:
+            found = dict.fromkeys((0, 1), named[0])  # An engine's and its shaft's.
         return [found.get(n, Legend(None, None if bare else 1.0)) for n in range(len(scales))]
-    (scale,) = scales
-    if scale.low < 0 < scale.high and len(named) > 1:
-        named = [x for x in named if x.unit and not x.unit.name.endswith("Hg")]  # Its vacuum side.
     named.sort(key=_prominence, reverse=True)
     if named and all(_outweighs(named[0], other) for other in named[1:]):
         return [replace(named[0], multiplier=None) if bare else named[0]]
@@ -107,11 +141,25 @@ def _worth(legend: Legend) -> float:
     return round((legend.unit.factor if legend.unit else 1) * (legend.multiplier or math.pi), 6)
 
 
-def _prominence(legend: Legend) -> float:
-    """What the operator says comes first. A lone letter counts for little."""
+def _suits(legend: Legend, scales: Sequence[Scale]) -> bool:
+    """Not a sub-dial's percent on a scale that cannot be one, nor a compound gauge's mercury."""
+    if legend.unit is None or legend.word is None:
+        return legend.unit is not None
+    if legend.unit.name.startswith("%"):
+        return any(scale.low >= 0 and 10 <= scale.high <= 200 for scale in scales)
+    return not (legend.unit.name.endswith("Hg") and scales[0].low < 0 < scales[0].high)
+
+
+def _sureness(legend: Legend) -> int:
+    """A lone letter may be a logo, and degrees a note. What the operator says comes first."""
     if legend.word is None:
-        return math.inf
-    return legend.chance * legend.word.height * min(len(legend.word.best()), 2)
+        return 3
+    text = legend.word.best()
+    return 0 if len(text) == 1 and text != "%" else 1 if "°" in text or text == "%" else 2
+
+
+def _prominence(legend: Legend) -> float:
+    return legend.chance * legend.word.height if legend.word else math.inf
 
 
 def _outweighs(one: Legend, other: Legend) -> bool:
@@ -143,8 +191,6 @@ def _by_conversion(named: Sequence[Legend], scales: Sequence[Scale]) -> dict[int
         for legend, ring in product(named, (0, 1)):
             if any(converts(*(legend, other)[:: 1 - 2 * ring]) for other in unread):
                 fits.append({ring: legend})
-    if not fits and len(named) == 1 and named[0].unit == parse_unit("rpm"):
-        return dict.fromkeys((0, 1), named[0])  # An engine's and its shaft's.
     merged = {ring: legend for fit in fits for ring, legend in fit.items()}
     return merged if sum(map(len, fits)) == len({x.unit for x in merged.values()}) else {}
 

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from helmsight.calibration.dial import DialSetup
-from helmsight.core.arrays import Image
+from helmsight.core.arrays import Array, Image
 from helmsight.core.engine import Engine
 from helmsight.core.results import OK, Box, GaugeReading
 from helmsight.core.units import parse_unit
@@ -15,16 +15,20 @@ from helmsight.perception.gauge.faults import diagnose
 from helmsight.perception.gauge.finder import LIKELY, Candidate, find_dials, overlap, reading_order
 from helmsight.perception.gauge.graduation import Scale, graduate
 from helmsight.perception.gauge.layout import other_ends, place_numerals
+from helmsight.perception.gauge.legend import needs_second_look
 from helmsight.perception.gauge.look import Look, look_at
-from helmsight.perception.gauge.maps import stretch_box
+from helmsight.perception.gauge.maps import Heat, stretch_box
 from helmsight.perception.gauge.readout import Layout, without_value
 from helmsight.perception.gauge.survey import survey
 from helmsight.perception.gauge.table import landmarks, tabled_scale
-from helmsight.perception.gauge.text import Printed, read_texts, text_frames
+from helmsight.perception.gauge.text import Printed, numeral_frames, read_texts
+from helmsight.perception.gauge.words import word_frames
 
 _SMALLEST_PX = 40
 _LEAST_VISIBLE = 0.7  # Of the box's width and of its height.
 _WELL_READ = 3.0  # A scale's score that needs no second look at the numerals.
+_MOST_REREAD = 3
+_REFRAMED = np.array([[1, 1.1, 0.8], [1, 1.05, 1.2]])[..., None]  # Factors on a frame's rows.
 _SAME_DIAL = 0.3  # Overlap.
 
 _Scales = list[Scale | None] | str
@@ -108,14 +112,17 @@ class DialReader:
         sharp = stretch_box(image, box, len(look.crop) * 3 // 2)[0] if is_large else look.crop
         grey = cv2.cvtColor(sharp, cv2.COLOR_BGR2GRAY)
         unaided = dial.min is None
-        frames, kinds = text_frames(look.maps["heat"], look.maps["boxes"], words=unaided)
+        numerals = numeral_frames(look.maps["heat"][Heat.NUMERAL], look.maps["boxes"])
+        words = word_frames(look, grey, numerals) if unaided else numerals[:0]
+        frames, zoom = np.concatenate([numerals, words]), len(grey) / len(look.crop)
         texts: list[Printed] = []
         # MacuNet finds the axis of a text more surely than its way up.
         for way_up in (1, -1):
             turned = frames * [[1], [way_up], [way_up]]
-            texts += read_texts(self.text, grey, turned, kinds, len(grey) / len(look.crop))
+            found = read_texts(self.text, grey, turned, len(numerals), zoom)
+            texts += self._reread(found, grey, zoom) if unaided else found
             scales = _scales(look, texts, dial)
-            if _score(scales) >= min(_WELL_READ, 0.7 * kinds.sum()):
+            if _score(scales) >= min(_WELL_READ, 0.7 * len(numerals)):
                 break
         if isinstance(scales, str):
             return Layout(look.face, look.ends, fault=scales), tuple(texts)
@@ -124,6 +131,15 @@ class DialReader:
         others = tuple(other for other in scales if other and other is not scale)
         scale = scale and replace(scale, unit=dial.unit or scale.unit)
         return Layout(look.face, look.ends, scale, others, fault), tuple(texts)
+
+    def _reread(self, texts: list[Printed], grey: Array, zoom: float) -> list[Printed]:
+        """With each likely unit or multiplier read in several frames, and the chances averaged."""
+        doubtful = [n for n, text in enumerate(texts) if needs_second_look(text)][:_MOST_REREAD]
+        frames = np.reshape([texts[n].frame * _REFRAMED for n in doubtful], (-1, 3, 2))
+        again = iter(read_texts(self.text, grey, frames, 0, zoom))
+        for index in doubtful:
+            texts[index] = texts[index].merged([next(again) for _ in _REFRAMED])
+        return texts
 
 
 def is_dial(study: Study, candidate: Candidate) -> bool:

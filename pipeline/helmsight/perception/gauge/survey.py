@@ -23,7 +23,8 @@ _SEEN_END = 0.2  # Heat.
 _MOST_STEPS_UNREAD = 3
 _ATMOSPHERE_PA = 104_000
 _VACUUM_SPANS = (0.1, 1, 30, 76, 760)  # In MPa, bar, inHg, cmHg and mmHg.
-_SLOWEST_RPM = 90  # A tachometer that ends below this has a multiplier.
+# By multiplier. A tachometer that seems to end below this has lost a zero, or all of it.
+_SLOWEST_RPM: dict[float, float] = {1: 90, 10: 500, 100: 1300}
 
 
 def survey(look: Look, texts: Sequence[Printed], unit: Unit | None) -> list[Scale | None] | str:
@@ -46,13 +47,15 @@ def survey(look: Look, texts: Sequence[Printed], unit: Unit | None) -> list[Scal
 
     # Numerals that no scale explains, at a radius of their own, are another scale's.
     used = {index for ring, _ in pairs for index in ring.indices()}
-    spare = [n for n, mark in enumerate(marks) if n not in used and _foreign(mark, scales, look)]
+    foreign = (n for n, mark in enumerate(marks) if n not in used and _foreign(mark, scales, look))
+    spare = {marks[n].text: n for n in foreign}.values()
     outside = [n for n in spare if marks[n].radius > pairs[0][0].radius + 1.5 * _APART]
     inside = [n for n in spare if marks[n].radius < pairs[-1][0].radius - _APART]
     groups = [[numerals[index] for index in ring.indices()] for ring, _ in pairs]
     if len(pairs) == 1 and max(len(outside), len(inside)) >= 3:
         groups.append([numerals[index] for index in max(outside, inside, key=len)])
-    legends = read_legends(texts) + [Legend(unit, 1.0)] * (unit is not None)
+    height = float(np.median([numeral.height for numeral in groups[0]]))
+    legends = read_legends(texts, height) + [Legend(unit, 1.0)] * (unit is not None)
     assigned = assign_legends(legends, scales, groups, look.redness)
     vacuum = any("VAC" in text.best() for text in texts)
     finished = [
@@ -166,6 +169,7 @@ def _foreign(mark: Mark, scales: Sequence[Scale], look: Look) -> bool:
     value, angle = number(mark.text), look.ends.start + mark.position
     return (
         value is not None
+        and mark.confidence > 0.7
         and -0.1 < mark.position < look.ends.sweep + 0.1
         and all(abs(abs(s.value_at(angle)) - abs(value)) > 0.04 * s.span for s in scales)
     )
@@ -181,7 +185,7 @@ def _finished(scale: Scale, legend: Legend, negative: bool) -> Scale | None:
     if factor is None:
         return None
     largest = max(-scale.low, scale.high) * factor
-    if unit and unit.quantity == "rotation" and largest < _SLOWEST_RPM:
+    if unit and unit.quantity == "rotation" and largest < _SLOWEST_RPM.get(factor, 0):
         return None
     # Numerals that fall clockwise are a vacuum's, which often have no minus, or run anticlockwise.
     if (scale.high <= 0) == scale.graduation.clockwise and scale.low * scale.high >= 0:

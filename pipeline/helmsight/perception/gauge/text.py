@@ -3,9 +3,10 @@
 The net takes a strip of crops laid side by side, each as wide as its text needs.
 """
 
+import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import itemgetter
 from typing import TypeVar
 
@@ -14,7 +15,7 @@ import numpy as np
 
 from helmsight.core.arrays import Array
 from helmsight.core.engine import Engine
-from helmsight.perception.gauge.maps import NUMERAL_UNIT_PX, STRIDE, WORD_INSET, Heat
+from helmsight.perception.gauge.maps import NUMERAL_UNIT_PX, STRIDE
 from helmsight.perception.gauge.peaks import peaks
 
 ALPHABET = "_0123456789.-ABCDEFGHIJKLMNOPQRSTUVWXYZ%°/?"
@@ -25,11 +26,11 @@ NUMBER_AND_UNIT = re.compile(r"(-?\d[\d.]*)([A-Z%°].*)")
 CROP_HEIGHT = 24
 STEP_PX = 4
 """The net gives one set of chances for each step along the strip."""
-LEAST_STEPS, MOST_STEPS = 7, 30
+LEAST_STEPS, MOST_STEPS = 7, 34
+_STEPS_PER_HEIGHT = CROP_HEIGHT / 1.6 / STEP_PX
 
-_FAINTEST, _FAINTEST_WORD = 0.22, 0.15
-_MOST_NUMERALS, _MOST_WORDS = 28, 10
-_LONGEST_WORD = 13  # Heights.
+_FAINTEST = 0.22
+_MOST_NUMERALS = 28
 _LEAST_CHANCE = 0.01
 _BEAM, _MOST_READINGS = 8, 4
 
@@ -52,7 +53,8 @@ def cut_text(grey: Array, frame: Array) -> Array:
     centre, along, down = frame
     width, height = np.hypot(*along), np.hypot(*down)
     span = max(width * 1.15 + 0.8 * height, 1.7 * height)
-    steps = round(1.1 * span / height * CROP_HEIGHT / 1.6 / STEP_PX)
+    # Long words are stretched, so that the zeros of a multiplier can be counted.
+    steps = round((1.1 * span + 0.3 * max(width - 3 * height, 0)) / height * _STEPS_PER_HEIGHT)
     columns = STEP_PX * min(max(steps, LEAST_STEPS), MOST_STEPS)
     axes = np.column_stack([along * span / width / columns, down * 1.6 / CROP_HEIGHT])
     origin = centre - axes @ ((columns - 1) / 2, (CROP_HEIGHT - 1) / 2)
@@ -87,56 +89,47 @@ class Printed:
 
     readings: dict[str, float]
     """What it may say, with the chances; the likeliest first."""
-    centre: Array
-    width: float
-    height: float
+    frame: Array
     is_numeral: bool
     """Whether MacuNet took it for one."""
+
+    @property
+    def centre(self) -> Array:
+        return np.asarray(self.frame[0])
+
+    @property
+    def width(self) -> float:
+        return math.hypot(*self.frame[1])
+
+    @property
+    def height(self) -> float:
+        return math.hypot(*self.frame[2])
+
+    def merged(self, others: Sequence["Printed"]) -> "Printed":
+        """With the mean of several readings of one text. A surer reading counts for more."""
+        weights = [max(text.readings.values(), default=0) + 1e-3 for text in (self, *others)]
+        chances: dict[str, float] = {}
+        for text, weight in zip((self, *others), weights, strict=True):
+            for reading, chance in text.readings.items():
+                chances[reading] = chances.get(reading, 0) + chance * weight / sum(weights)
+        return replace(self, readings=dict(_likeliest(chances)))
 
     def best(self) -> str:
         return next(iter(self.readings), "?")
 
 
-def text_frames(heat: Array, boxes: Array, *, words: bool) -> tuple[Array, Array]:
-    """MacuNet's text boxes as frames (count, 3, 2) in its input pixels, and which are numerals.
+def numeral_frames(heat: Array, boxes: Array) -> Array:
+    centres, _ = peaks(heat, _FAINTEST, _MOST_NUMERALS)
+    columns, rows = ((centres + 0.5) / STRIDE).astype(int).T
+    return box_frames(centres, boxes[:, rows, columns])
+
+
+def box_frames(centres: Array, boxes: Array) -> Array:
+    """MacuNet's text boxes as frames (count, 3, 2), in its input pixels.
 
     `boxes` holds log width, log height, the cosines of the text's direction and of twice that, and
     the two sines. The doubled angle gives the text's axis even where its way up is in doubt.
     """
-    centres, _ = peaks(heat[Heat.NUMERAL], _FAINTEST, _MOST_NUMERALS)
-    columns, rows = ((centres + 0.5) / STRIDE).astype(int).T
-    frames = _frames(centres, boxes[:, rows, columns])
-    others = _word_frames(heat[Heat.WORD], boxes) if words else frames[:0]
-    return np.concatenate([frames, others]), np.arange(len(frames) + len(others)) < len(frames)
-
-
-def _word_frames(heat: Array, boxes: Array) -> Array:
-    """A frame around each stretch of heat, the hottest first. Long ones cannot be units."""
-    # Where two lines of text lie close, only their crests are apart.
-    crests = (heat > _FAINTEST_WORD) & (heat > 0.6 * cv2.dilate(heat, np.ones((3, 3), np.uint8)))
-    count, labels = cv2.connectedComponents(crests.astype(np.uint8), connectivity=4)
-    rows, columns = np.nonzero(crests)
-    cells = (np.column_stack([columns, rows]) + 0.5) * STRIDE - 0.5
-    weights = (labels[rows, columns] == np.arange(1, count)[:, None]) * heat[rows, columns]
-    weights = weights[np.argsort(-weights.max(1, initial=0))[: 2 * _MOST_WORDS]]
-    shares = weights**2 / np.square(weights).sum(1, keepdims=True)
-    frames = _frames(shares @ cells, boxes[:, rows, columns] @ shares.T)
-    for frame, weight in zip(frames, weights, strict=True):
-        points, height = cells[weight > 0] - frame[0], np.hypot(*frame[2])
-        spread, axes = np.linalg.eigh((points.T * weight[weight > 0]) @ points)
-        along = frame[1] / np.hypot(*frame[1])
-        # A long word's own axis is surer than MacuNet's direction.
-        if spread[1] > 6 * spread[0] and len(points) > 4 and abs(axes[:, 1] @ along) > 0.9:
-            along = axes[:, 1] * np.sign(axes[:, 1] @ along)
-        reach = points @ along
-        frame[0] += along * (reach.max() + reach.min()) / 2 * (len(points) > 4)
-        frame[1] = along * (max(np.ptp(reach) - 0.7 * STRIDE, 0) + 2 * WORD_INSET * height)
-        frame[2] = along[::-1] * (-1, 1) * height
-    width, height = np.linalg.norm(frames[:, 1:], axis=2).T
-    return np.asarray(frames[width < _LONGEST_WORD * height][:_MOST_WORDS])
-
-
-def _frames(centres: Array, boxes: Array) -> Array:
     log_width, log_height, cos, cos2, sin, sin2 = boxes
     axis = np.arctan2(sin2, cos2) / 2
     along = np.column_stack([np.cos(axis), np.sin(axis)])
@@ -146,13 +139,12 @@ def _frames(centres: Array, boxes: Array) -> Array:
 
 
 def read_texts(
-    engine: Engine, grey: Array, frames: Array, are_numerals: Array, zoom: float
+    engine: Engine, grey: Array, frames: Array, numerals: int, zoom: float
 ) -> list[Printed]:
-    """`grey` is MacuNet's input at `zoom` times the resolution."""
+    """`grey` is MacuNet's input at `zoom` times the resolution. The first `numerals` are such."""
     fine = frames * zoom
     fine[:, 0] += (zoom - 1) / 2
-    sizes = np.linalg.norm(frames[:, 1:], axis=2).tolist()
-    texts = []
+    texts = {}
     for strip, places in strips([cut_text(grey, frame) for frame in fine], engine.input_shape[2]):
         letters = engine.run(strip[None])["letters"][0]
         steps: list[list[tuple[str, float]]] = [[] for _ in letters]
@@ -161,10 +153,8 @@ def read_texts(
         for row, code, chance in likely:
             steps[row].append((ALPHABET[code], chance))
         for index, place in places.items():
-            width, height = sizes[index]
-            readings = decode(steps[place])
-            texts.append(Printed(readings, frames[index, 0], width, height, are_numerals[index]))
-    return texts
+            texts[index] = Printed(decode(steps[place]), frames[index], index < numerals)
+    return [texts[index] for index in sorted(texts)]
 
 
 def decode(steps: Sequence[Sequence[tuple[str, float]]]) -> dict[str, float]:

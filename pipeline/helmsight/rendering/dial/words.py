@@ -91,14 +91,14 @@ def _drawn(rng: Generator, first: int, last: int, least: int, most: int) -> str:
 def _unit(rng: Generator) -> list[str]:
     unit = _pick(rng, _COMMON_UNITS if rng.random() < 0.6 else _RARE_UNITS)
     habit = rng.random()
-    if habit < 0.16:
+    if habit < 0.19:
         unit = unit if habit < 0.04 else _pick(rng, "rpm RPM RPM r/min 1/min kPa")
         parts = [_pick(rng, _MULTIPLIERS), unit][:: -1 if rng.random() < 0.3 else 1]
         joint = " " * ("1/min" in parts)
         return [joint.join(parts)] if rng.random() < 0.5 else parts[: rng.integers(1, 3)]
-    if habit < 0.23:
+    if habit < 0.25:
         return [_pick(rng, _OTHERS), unit]
-    return [f"({unit})"] if habit < 0.25 else [unit]
+    return [f"({unit})"] if habit < 0.27 else [unit]
 
 
 def _other(rng: Generator) -> list[str]:

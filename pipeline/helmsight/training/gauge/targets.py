@@ -26,7 +26,7 @@ class Example:
     known: Array
     """Which heat maps are labelled."""
     boxes: Array
-    """float16 (6, cells, cells), as `text_frames` reads them."""
+    """float16 (6, cells, cells), as `box_frames` reads them."""
 
     @classmethod
     def empty(cls, image: Image) -> "Example":

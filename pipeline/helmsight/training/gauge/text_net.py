@@ -21,7 +21,7 @@ from helmsight.perception.gauge.text import (
     spelled,
     strips,
 )
-from helmsight.rendering.dial.marks import project
+from helmsight.rendering.dial.marks import Shape, polar, project
 from helmsight.training.gauge import shots
 from helmsight.training.layers import conv_block, planes
 from helmsight.training.recipe import Recipe
@@ -72,6 +72,27 @@ def _along(channels: int, dilation: int) -> nn.Module:
     )
 
 
+def _blanks(rng: Generator, shot: shots.Shot, view: Array, texts: _Texts) -> list[Array]:
+    """Frames around screws, pins, hubs, ticks, the needle and bare face, all clear of any text."""
+    shapes = [m.polygons for m in (*shot.dial.under, *shot.dial.over) if isinstance(m, Shape)]
+    spots = [
+        shape.mean(0) for shape in shapes if shape.ndim == 2 and np.ptp(shape, axis=0).max() < 0.4
+    ]
+    spots += [*shot.dial.scales[0].majors[[0, -1]], *rng.uniform(-1.2, 1.2, (4, 2))]
+    spots.append(polar(shot.needle_rad or 0, rng.uniform(-0.4, 0.9)))
+    frames = np.array([frame for _, frame in texts])
+    sizes = np.square(frames[:, 1:]).sum(2)
+    blanks = []
+    for spot in project(view, np.array(spots)):
+        within = np.abs(np.einsum("nij,nj->ni", frames[:, 1:], spot - frames[:, 0])) / sizes
+        if (within > (0.9, 1.3)).any(1).all():
+            down = frames[0, 2] * np.exp(rng.normal(-0.2, 0.35))
+            blanks.append(
+                np.array([spot, down[::-1] * (1, -1) * rng.choice([0.7, 1, 1.5, 3]), down])
+            )
+    return blanks
+
+
 class TextTask(Task):
     def __init__(self, recipe: Recipe, data: Path) -> None:
         super().__init__(recipe, data)
@@ -81,8 +102,8 @@ class TextTask(Task):
     def network(self) -> Network:
         return TextNet(self.recipe.height, self.recipe.width, self.recipe.channels)
 
-    def _render(self, number: int) -> tuple[Array, _Texts, _Texts]:
-        """A grey dial, and its numerals and its words with their frames."""
+    def _render(self, number: int) -> tuple[Array, _Texts, _Texts, _Texts]:
+        """A grey dial; and its numerals, its words and places with no text, with their frames."""
         rng = np.random.default_rng([self.recipe.seed, 1, number])
         shot = shots.random_shot(rng, 576, self.backdrops)
         size = int(rng.integers(250, 450))
@@ -93,25 +114,22 @@ class TextTask(Task):
             [(spelled(text.text)[:LONGEST], text.frame(view)) for text in group]
             for group in ([n for s in shot.dial.scales for n in s.numerals], shot.dial.words)
         )
-        # Ticks, the hub and whatever lies beyond the scale's ends are not text.
-        spots = [*shot.dial.scales[0].majors[[0, -1]] * (1, 1.1), rng.normal(0, 0.03, 2)]
-        spot = project(view, spots[rng.integers(3)])
-        words = [word for word in words if np.hypot(*word[1][2]) > 5]
-        return grey, numerals, [*words, ("?", np.array([spot, *numerals[0][1][1:]]))]
+        blanks = [("?", frame) for frame in _blanks(rng, shot, view, numerals + words)]
+        return grey, numerals, [word for word in words if np.hypot(*word[1][2]) > 5], blanks
 
     def _crop(self, rng: Generator, index: int) -> tuple[str, Array]:
         number = index // STRIPS_PER_DIAL + int(rng.integers(DIALS_IN_PLAY))
-        grey, numerals, words = self._rendered(number)
-        texts = numerals if rng.random() < 0.6 else words
+        grey, numerals, words, blanks = self._rendered(number)
+        texts = (numerals, words, blanks)[np.searchsorted((0.48, 0.82), rng.random())] or numerals
         # The units come first among the words.
-        among = min(len(texts), 3) if texts is words and rng.random() < 0.4 else len(texts)
+        among = min(len(texts), 2) if texts is words and rng.random() < 0.55 else len(texts)
         text, frame = texts[rng.integers(among)]
         if not ((frame[0] > 0) & (frame[0] < len(grey))).all():
             text = "?"
         elif rng.random() < 0.05 and not set(text) <= set("0689.-1HNIXSZO%"):
             text, frame = "?", frame * [[1], [-1], [-1]]
         # MacuNet's boxes are square-cornered and a little off in place, size and direction.
-        width, height = np.linalg.norm(frame[1:], axis=1) * np.exp(rng.normal(0, (0.09, 0.11)))
+        width, height = np.linalg.norm(frame[1:], axis=1) * np.exp(rng.normal(0, (0.09, 0.13)))
         turn = np.arctan2(frame[1, 1], frame[1, 0])
         turn += rng.normal(0, 0.3 if rng.random() < 0.2 else 0.1) * min(1.6 * height / width, 1)
         cos, sin = np.cos(turn), np.sin(turn)

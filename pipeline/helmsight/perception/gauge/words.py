@@ -1,0 +1,135 @@
+"""Where a dial's words are, as frames for `cut_text`.
+
+MacuNet finds small and faint words, but places large and crowded ones roughly. Those stand clear of
+the face, so they are also found as blots of ink that lie in a row.
+"""
+
+import cv2
+import numpy as np
+
+from helmsight.core.arrays import Array
+from helmsight.perception.gauge.look import Look
+from helmsight.perception.gauge.maps import STRIDE, WORD_INSET, Heat
+from helmsight.perception.gauge.text import box_frames
+
+_FAINTEST, _CREST = 0.28, 0.7
+_MOST_SEEN, _MOST_INKED = 7, 7
+_LONGEST = 11  # Heights. No unit is longer.
+
+# In MacuNet's pixels.
+_STROKE = 9
+_LEAST_HEIGHT, _MOST_HEIGHT = 4.5, 48
+_LEAST_INK = 14  # Grey levels.
+_LETTER_GAP = 0.45  # Heights.
+_MOST_BLOTS = 150
+
+
+def word_frames(look: Look, grey: Array, numerals: Array) -> Array:
+    """(count, 3, 2) in MacuNet's pixels. `grey` is its input, perhaps at a finer resolution."""
+    seen = _seen(look.maps["heat"][Heat.WORD], look.maps["boxes"])
+    inked = _inked(look, grey, numerals)
+    apart = np.abs(seen[:, None] - inked).max((2, 3)).min(1, initial=np.inf)
+    return np.concatenate([inked, seen[apart > 0.25 * np.hypot(*seen[:, 2].T)]])
+
+
+def _short(frames: Array) -> Array:
+    width, height = np.linalg.norm(frames[:, 1:], axis=2).T
+    return np.asarray(frames[width < _LONGEST * height])
+
+
+def _seen(heat: Array, boxes: Array) -> Array:
+    """A frame around each stretch of heat, the hottest first."""
+    # Where two lines of text lie close, only their crests are apart.
+    crests = (heat > _FAINTEST) & (heat > _CREST * cv2.dilate(heat, np.ones((3, 3), np.uint8)))
+    count, labels = cv2.connectedComponents(crests.astype(np.uint8), connectivity=4)
+    rows, columns = np.nonzero(crests)
+    cells = (np.column_stack([columns, rows]) + 0.5) * STRIDE - 0.5
+    weights = (labels[rows, columns] == np.arange(1, count)[:, None]) * heat[rows, columns]
+    weights = weights[np.argsort(-weights.max(1, initial=0))[: 2 * _MOST_SEEN]]
+    shares = weights**2 / np.square(weights).sum(1, keepdims=True)
+    frames = box_frames(shares @ cells, boxes[:, rows, columns] @ shares.T)
+    width, height = np.linalg.norm(frames[:, 1:], axis=2).T
+    along = frames[:, 1] / width[:, None]
+    reach = along @ cells.T - (along * frames[:, 0]).sum(1, keepdims=True)
+    first = reach.min(1, where=weights > 0, initial=0)
+    last = reach.max(1, where=weights > 0, initial=0)
+    frames[:, 0] += along * ((first + last) / 2)[:, None]
+    frames[:, 1] = along * (last - first + 2 * WORD_INSET * height)[:, None]
+    return _short(frames)[:_MOST_SEEN]
+
+
+def _inked(look: Look, grey: Array, numerals: Array) -> Array:
+    """A frame around each row of blots, the likeliest first."""
+    zoom, heat = len(grey) / len(look.crop), look.maps["heat"]
+    upright = _upright(look, numerals)
+    turn = cv2.getRotationMatrix2D(((len(grey) - 1) / 2,) * 2, np.degrees(upright), 1)
+    level = cv2.warpAffine(grey, turn, grey.shape, borderMode=cv2.BORDER_REPLICATE)
+    blots = cv2.connectedComponentsWithStats(_ink(level, round(_STROKE * zoom)))[2][1:, :4]
+    blots = blots[(blots[:, 3] < _MOST_HEIGHT * zoom) & (blots[:, 2:].max(1) > 2 * zoom)]
+    blots = blots[blots[:, 2] < _LONGEST * blots[:, 3]]
+    back = cv2.invertAffineTransform(turn) / zoom
+
+    def heat_at(centres: Array) -> Array:
+        cells = (centres @ back[:, :2].T + back[:, 2]) / STRIDE
+        columns, rows = cells.astype(int).clip(0, heat.shape[1] - 1).T
+        return heat[:, rows, columns]
+
+    near = heat_at(blots[:, :2] + blots[:, 2:] / 2)
+    blots = blots[(near[Heat.RIDGE] < 0.25) & (near[Heat.MAJOR] < 0.3)]
+    boxes = _rows(blots[np.argsort(-blots[:, 3])[:_MOST_BLOTS]])
+    centres, (width, height) = (
+        (boxes[:, :2] + boxes[:, 2:] - 1) / 2,
+        (boxes[:, 2:] - boxes[:, :2]).T,
+    )
+    frames = np.stack(
+        [
+            (centres + 0.5) @ back[:, :2].T + back[:, 2] - 0.5,
+            np.outer(np.maximum(width, 0.6 * height), back[:, 0]),
+            np.outer(height, back[:, 1]),
+        ],
+        1,
+    )
+    near = heat_at(centres)
+    taken = np.linalg.norm(frames[:, None, 0] - numerals[:, 0], axis=2).min(1, initial=np.inf)
+    likelihood = np.sqrt(height) * (near[Heat.WORD] + 0.05) * (height > _LEAST_HEIGHT * zoom)
+    likelihood *= (taken > 0.4 * height / zoom) & (look.face.polar(frames[:, 0])[1] < 1.6)
+    order = np.argsort(-likelihood)
+    return _short(frames[order[likelihood[order] > 0]])[:_MOST_INKED]
+
+
+def _upright(look: Look, numerals: Array) -> float:
+    """The direction of the dial's lines of text: its numerals', unless they follow the scale."""
+    along = numerals[:, 1] / np.hypot(*numerals[:, 1].T)[:, None]
+    x, y = along.sum(0)
+    if np.hypot(x, y) > 0.9 * len(along):
+        return float(np.arctan2(y, x))
+    middle = look.face.pixels(
+        np.full(2, look.ends.start + look.ends.sweep / 2 + np.pi / 2), np.arange(2)
+    )
+    return float(np.arctan2(*(middle[1] - middle[0])[::-1]))
+
+
+def _ink(grey: Array, stroke: int) -> Array:
+    """Strokes that are darker than a light face, or lighter than a dark one."""
+    middle = grey[len(grey) // 4 : -len(grey) // 4 : 3, len(grey) // 4 : -len(grey) // 4 : 3]
+    low, typical, high = np.percentile(middle, [4, 50, 96])
+    kind = cv2.MORPH_BLACKHAT if typical - low > high - typical else cv2.MORPH_TOPHAT
+    window = np.ones((stroke, stroke), np.uint8)
+    depth = cv2.morphologyEx(grey, kind, window)
+    return np.asarray(depth > np.maximum(cv2.dilate(depth, window) // 2, _LEAST_INK), np.uint8)
+
+
+def _rows(blots: Array) -> Array:
+    """Boxes (x0, y0, x1, y1) around blots (x, y, width, height) that follow each other closely."""
+    starts, ends, height = blots[:, :2], blots[:, :2] + blots[:, 2:], blots[:, 3]
+    across, down = (np.minimum(ends[:, None], ends) - np.maximum(starts[:, None], starts)).T
+    taller, shorter = np.maximum(height[:, None], height), np.minimum(height[:, None], height)
+    linked = (across > -_LETTER_GAP * taller) & (down > 0.5 * shorter) & (shorter > 0.25 * taller)
+    groups = np.arange(len(blots))
+    while (
+        groups != (merged := np.where(linked, groups, len(blots)).min(1, initial=len(blots)))
+    ).any():
+        groups = merged[merged]
+    members = (groups == np.unique(groups)[:, None])[..., None]
+    corners = np.where(members, np.hstack([starts, -ends]), np.inf).min(1, initial=np.inf)
+    return np.asarray(corners * (1, 1, -1, -1))

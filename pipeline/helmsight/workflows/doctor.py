@@ -1,0 +1,157 @@
+"""`helmsight doctor`: what would keep the service from working, and the command that mends it."""
+
+import getpass
+import grp
+import os
+import shlex
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+import numpy as np
+
+from helmsight.core.errors import EngineError, HelmsightError, InputError, OutputError
+from helmsight.core.frames import Frame, zoom_between
+from helmsight.engines.catalogue import MODELS
+from helmsight.engines.loader import EngineOptions, EngineSet
+from helmsight.engines.plans import tensorrt
+from helmsight.engines.tensorrt_engine import gpu
+from helmsight.service.budget import line_budget
+from helmsight.service.config import Config, load_config
+from helmsight.service.wire import Wire
+from helmsight.sources.addresses import HARDWARE_ELEMENTS, Source, without_passwords
+from helmsight.sources.gstreamer import gstreamer, has_element, open_camera
+
+_CAMERA_WAIT_S = 6.0
+_JETSON = Path("/etc/nv_tegra_release")
+_PACKAGES = {
+    "gstreamer1.0-plugins-base": ("appsink", "videoconvert", "videoscale", "decodebin"),
+    "gstreamer1.0-plugins-good": ("rtspsrc", "v4l2src", "jpegdec", "videoflip", "qtdemux"),
+    "gstreamer1.0-plugins-bad": ("h264parse", "h265parse"),
+    "gstreamer1.0-libav": ("avdec_h264", "avdec_h265"),
+}
+
+
+class Finding(NamedTuple):
+    subject: str
+    text: str
+    fix: str | None = None
+    """A command. With one, this is a fault."""
+
+    def __str__(self) -> str:
+        line = f"{'FAULT' if self.fix else 'ok':<6}{self.subject}: {without_passwords(self.text)}"
+        return f"{line}\n      fix: {self.fix}" if self.fix else line
+
+
+def examine(config_path: Path | None, options: EngineOptions) -> Iterator[Finding]:
+    config = load_config(config_path) if config_path else None
+    found = list(_gstreamer())
+    yield from found
+    yield _gpu(options)
+    yield from _engines(options)
+    if config is None:
+        return
+    edit = f"editor {shlex.quote(str(config_path))}"
+    for name in config.cameras if not found[0].fix else ():
+        yield _camera(config, name, edit)
+    for name, wire in config.wires().items():
+        yield _output(f"output {name}", wire, line_budget(config, wire), edit)
+
+
+def _gstreamer() -> Iterator[Finding]:
+    try:
+        yield Finding("GStreamer", gstreamer()[0].version_string())
+    except HelmsightError as error:
+        yield Finding("GStreamer", str(error), "sudo deploy/install")
+        return
+    jetson = {"nvidia-l4t-gstreamer": (*HARDWARE_ELEMENTS, "nvarguscamerasrc")}
+    for package, elements in (_PACKAGES | jetson if _JETSON.exists() else _PACKAGES).items():
+        if missing := [element for element in elements if not has_element(element)]:
+            yield Finding(
+                package, f"{', '.join(missing)} missing", f"sudo apt-get install {package}"
+            )
+        else:
+            yield Finding(package, ", ".join(elements))
+
+
+def _gpu(options: EngineOptions) -> Finding:
+    try:
+        return Finding("GPU", f"{gpu().name}, TensorRT {tensorrt().__version__}")
+    except EngineError as error:
+        wanted = options.backend == "tensorrt" or (options.backend == "auto" and _JETSON.exists())
+        fix = "sudo apt-get install nvidia-jetpack && sudo deploy/install" if wanted else None
+        return Finding("GPU", f"none is used, because {error}", fix)
+
+
+def _engines(options: EngineOptions) -> Iterator[Finding]:
+    for model in MODELS:
+        try:
+            with EngineSet(options) as engines:
+                engine = engines.open(model)
+                outputs = engine.run(np.zeros(engine.input_shape, np.uint8))
+            if not all(np.isfinite(output).all() for output in outputs.values()):
+                raise EngineError("It gives NaN.")
+            yield Finding(f"engine {model}", "runs")
+        except EngineError as error:
+            yield Finding(f"engine {model}", str(error), "sudo deploy/install")
+
+
+def _access(path: Path, absent: str) -> tuple[str, str] | None:
+    """What keeps this user from a device, and the fix."""
+    if not path.exists():
+        return f"{path} does not exist. Plug it in, or choose one of those present.", absent
+    if os.access(path, os.R_OK | os.W_OK):
+        return None
+    group, user = grp.getgrgid(path.stat().st_gid).gr_name, getpass.getuser()
+    return f"{user} may not use {path}.", f"sudo usermod -aG {group} {user}"
+
+
+def _camera(config: Config, name: str, edit: str) -> Finding:
+    subject, settings = f"camera {name}", config.cameras[name]
+    source = settings.camera_source()
+    if source.device and (barred := _access(source.device, "ls -l /dev/v4l/by-id/")):
+        return Finding(subject, *barred)
+    try:
+        height, width = _first_frame(name, source).image.shape[:2]
+    except InputError as error:
+        return Finding(subject, str(error), _camera_fix(source) or edit)
+    lens = settings.camera().calibration
+    sizes = [dial.image_size for dial in config.dials(name)] + [lens.size if lens else None]
+    for size in filter(None, sizes):
+        if zoom_between(size, (width, height)) is None:
+            text = f"It delivers {width}x{height}, but was calibrated at {size[0]}x{size[1]}."
+            return Finding(subject, f"{text} Set size = {list(size)}, or calibrate it again.", edit)
+    return Finding(subject, f"delivers {width}x{height}")
+
+
+def _first_frame(name: str, source: Source) -> Frame:
+    camera, frame = open_camera(name, source, 0, lambda waited_s: waited_s < _CAMERA_WAIT_S)
+    camera.close()
+    return frame
+
+
+def _camera_fix(source: Source) -> str | None:
+    if source.device:
+        device = shlex.quote(source.address)
+        return f"sudo fuser -v {device}; v4l2-ctl --list-formats-ext -d {device}"
+    if source.is_remote:
+        host = urlsplit(without_passwords(source.address)).hostname
+        return f"ping -c 3 {shlex.quote(host or '')}"
+    return "sudo systemctl restart nvargus-daemon" if source.address.startswith("csi") else None
+
+
+def _output(subject: str, wire: Wire, shortfall: str | None, edit: str) -> Finding:
+    path = wire.link.path
+    if wire.link.baud and (barred := _access(Path(path), "ls -l /dev/serial/by-id/ /dev/ttyTHS*")):
+        return Finding(subject, *barred)
+    try:
+        with closing(wire.link):
+            wire.link.open()
+    except OutputError as error:
+        held = "another program" in str(error)
+        holders = "nvgetty helmsight" if "ttyTHS" in path else "helmsight"
+        fix = f"sudo systemctl stop {holders}; sudo fuser -v {shlex.quote(path)}" if held else edit
+        return Finding(subject, str(error), fix)
+    return Finding(subject, f"{path} opens. {shortfall or ''}".rstrip())

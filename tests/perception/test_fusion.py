@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+
+from helmsight.core.results import SeaLine
+from helmsight.perception.sealine.drift import Series, drift
+from helmsight.perception.sealine.fusion import Fusion
+
+
+def line(camera, roll, sd=0.1, **more):
+    return SeaLine(source=camera, roll_deg=roll, roll_sd_deg=sd, trusted=True, **more)
+
+
+def test_cameras_are_weighted_by_their_variance():
+    fusion = Fusion()
+    fusion.update(line("bow", 1.0, 0.1), 0)
+    fused = fusion.update(line("stern", 1.1, 0.2), 0)
+    assert (fused.roll_deg, fused.roll_sd_deg) == pytest.approx((1.02, 0.0894), abs=1e-3)
+    assert (fused.cameras, fused.pitch_deg) == (("bow", "stern"), None)
+
+
+def test_the_other_cameras_angle_is_carried_to_this_frames_time():
+    fusion = Fusion()
+    fusion.update(line("bow", 0.0, roll_rate_deg_s=20.0), 0)
+    assert fusion.update(line("stern", 0.6), 0.03).roll_deg == pytest.approx(0.6)
+
+
+def test_either_camera_alone_suffices():
+    fusion = Fusion()
+    assert fusion.update(line("bow", 1.0), 0).roll_deg == 1
+    assert fusion.update(SeaLine(source="stern", status="no_line"), 0.01) is None
+    assert fusion.update(line("stern", 2.0), 0.5).roll_deg == 2
+    assert fusion.update(SeaLine(source="stern", status="no_line"), 0.54).status == "no_line"
+
+
+def test_a_shore_that_is_not_trusted_gives_no_attitude():
+    fused = Fusion().update(SeaLine(kind="shore", roll_deg=1.0), 0)
+    assert (fused.status, fused.roll_deg) == ("untrusted", None)
+
+
+def test_cameras_that_contradict_each_other_give_none():
+    fusion = Fusion()
+    fusion.update(line("bow", 5.0), 0)
+    fused = fusion.update(line("stern", -5.0), 0)
+    assert (fused.status, fused.roll_deg) == ("cameras_disagree", None)
+
+
+def rolling(times, offset=0.0, seed=0):
+    series, rng = Series(), np.random.default_rng(seed)
+    for sampled_s, stamped_s in times:
+        roll, pitch = 12 * np.sin(1.9 * sampled_s), 3 * np.sin(3.1 * sampled_s)
+        series.add(stamped_s, roll + offset + rng.normal(0, 0.1), pitch + rng.normal(0, 0.1))
+    return series
+
+
+OURS = rolling((t, t) for t in np.arange(0, 12, 0.04))
+
+
+@pytest.mark.parametrize("lag_s", [-0.2, 0, 0.13, 0.4])
+@pytest.mark.parametrize("hz", [4, 50])
+def test_a_lagging_sensors_drift_is_found_in_a_heavy_roll(lag_s, hz):
+    found = drift(OURS, rolling(((t - lag_s, t) for t in np.arange(0, 12, 1 / hz)), 1.5, 1), 12)
+    assert (found.roll_deg, found.pitch_deg) == pytest.approx((1.5, 0), abs=0.1)
+    assert found.lag_s == pytest.approx(lag_s, abs=0.02)
+
+
+@pytest.mark.parametrize("heard", [(0, 9), (10.5, 12)], ids=["gone quiet", "too short"])
+def test_there_is_no_drift_without_enough_fresh_overlap(heard):
+    assert drift(OURS, rolling((t, t) for t in np.arange(*heard, 0.1)), 12) is None
