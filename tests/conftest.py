@@ -10,6 +10,7 @@ from helmsight.engines.tensorrt_engine import gpu
 from helmsight.rendering.voyage import HFOV_DEG, Voyage
 from helmsight.workflows.terminal import PseudoTerminal
 
+import support
 from support import DATA, write_video
 
 
@@ -23,9 +24,12 @@ def pytest_runtest_setup(item):
             pytest.skip(str(error))
 
 
-@pytest.fixture(autouse=True)
-def _private_cache(tmp_path_factory, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
+@pytest.fixture(autouse=True, scope="session")
+def _private_folders(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("XDG_CACHE_HOME", "XDG_DATA_HOME"):
+            patch.setenv(name, str(tmp_path_factory.mktemp(name)))
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -63,3 +67,22 @@ def sea_photo(voyage, tmp_path):
 def terminal():
     with closing(PseudoTerminal()) as opened:
         yield opened
+
+
+@pytest.fixture(scope="session")
+def bundles(tmp_path_factory):
+    """The shipped models, labelled first and second."""
+    paths = [tmp_path_factory.mktemp("bundle") / name for name in ("first", "second")]
+    for path in paths:
+        done = support.helmsight("engines", "pack", path, "--label", path.name)
+        assert done.returncode == 0, done.stderr
+    return paths
+
+
+@pytest.fixture(scope="session")
+def installed(bundles, tmp_path_factory):
+    """A store with the first in use. Copy it before changing it."""
+    store = tmp_path_factory.mktemp("store")
+    done = support.helmsight("engines", "--store", store, "install", bundles[0])
+    assert done.returncode == 0, done.stderr
+    return store

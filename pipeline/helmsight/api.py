@@ -27,8 +27,11 @@ Self = TypeVar("Self", bound="_Instrument")
 
 
 class _Instrument:
-    def __init__(self, backend: Backend, threads: int, models: str | PathLike[str] | None) -> None:
-        self._engines = EngineSet(EngineOptions(backend, threads, Path(models) if models else None))
+    def __init__(
+        self, backend: Backend, threads: int, *folders: str | PathLike[str] | None
+    ) -> None:
+        paths = [Path(folder) if folder else None for folder in folders]
+        self._engines = EngineSet(EngineOptions(backend, threads, *paths))
 
     def close(self) -> None:
         self._engines.close()
@@ -59,12 +62,13 @@ class SeaLineFinder(_Instrument):
         backend: Backend = "auto",
         threads: int = 1,
         models: str | PathLike[str] | None = None,
+        store: str | PathLike[str] | None = None,
     ) -> None:
         if model not in _SEALINE_MODELS:
             raise ConfigError(f"There is no sea-line model {model!r}. Use default or paper.")
         lens = load_lens(Path(camera)) if camera else None
         geometry = Camera(lens, hfov_deg, mount or Mount(), height_m, min_shore_distance_m)
-        super().__init__(backend, threads, models)
+        super().__init__(backend, threads, models, store)
         self._estimator = SeaLineEstimator(self._engines.open(_SEALINE_MODELS[model]), geometry)
 
     def find(self, image: Image) -> SeaLine:
@@ -80,8 +84,9 @@ class GaugeReader(_Instrument):
         backend: Backend = "auto",
         threads: int = 1,
         models: str | PathLike[str] | None = None,
+        store: str | PathLike[str] | None = None,
     ) -> None:
-        super().__init__(backend, threads, models)
+        super().__init__(backend, threads, models, store)
         self._reader = DialReader.open(self._engines.open)
 
     def read(

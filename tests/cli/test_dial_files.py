@@ -48,8 +48,11 @@ def test_a_person_gives_values_to_a_scale_with_no_numerals(tmp_path):
     assert "Give its marks their values" in calibrated(tmp_path, photograph(TANK, 0.4)).stdout
     file = tmp_path / "a.dial.toml"
     assert "two marks" in helmsight("gauge", tmp_path / "a.png", "--dial", file).stderr
-    values = iter([0, 0.5, 1])
-    text = re.sub(r"(\d) }", lambda m: f"{m[1]}, value = {next(values)} }}", file.read_text())
+    text = file.read_text()
+    angles = re.findall(r"angle_deg = (\S+) }", text)
+    for true_deg, value in ((-100, 0), (-30, 0.5), (100, 1)):
+        nearest = min(angles, key=lambda angle: abs(float(angle) - true_deg))  # noqa: B023
+        text = text.replace(f"= {nearest} }}", f"= {nearest}, value = {value} }}")
     file.write_text(text, encoding="utf-8-sig", newline="\r\n")
     cv2.imwrite(str(tmp_path / "b.png"), photograph(TANK, 1.5))
     (reading,) = records(helmsight("gauge", tmp_path / "b.png", "--dial", file, "--json"))

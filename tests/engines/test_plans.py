@@ -11,7 +11,7 @@ from helmsight.engines.plans import build_plan, half_precision, tensorrt
 
 onnx = pytest.importorskip("onnx")
 
-MODEL = model_path("numerals")
+MODEL = model_path("text")
 
 
 @pytest.mark.parametrize("name", MODELS)

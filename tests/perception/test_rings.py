@@ -9,7 +9,7 @@ from helmsight.perception.gauge.text import decode, strips
 def ring(texts, radius=0.75):
     texts = texts.split()
     places = np.linspace(0, 4.7, len(texts))
-    return [Mark(t, 0.95, p, radius, True) for t, p in zip(texts, places, strict=True) if t != "_"]
+    return [Mark(t, 0.95, p, radius, ticks=[0]) for t, p in zip(texts, places, strict=True) if t != "_"]
 
 
 def values(marks):
@@ -40,7 +40,7 @@ def test_serial_numbers_and_one_misread_change_no_value():
         wrong = rng.integers(len(marks))
         marks[wrong] = marks[wrong]._replace(text=str(rng.integers(11, 9999) | 1))
         clutter = [
-            Mark(str(rng.integers(9999)), 0.95, rng.uniform(0, 6.2), rng.uniform(0.2, 0.55), False)
+            Mark(str(rng.integers(9999)), 0.95, rng.uniform(0, 6.2), rng.uniform(0.2, 0.55))
             for _ in range(3)
         ]
         stops = [stop for stop in find_rings(marks + clutter)[0].stops if stop.mark != wrong]

@@ -13,7 +13,7 @@ def ring(texts, radius=0.75, shares=None):
     texts = texts.split()
     shares = np.linspace(0, 1, len(texts)) if shares is None else shares
     return [
-        Mark(t, 0.95, SWEEP * s, radius, True)
+        Mark(t, 0.95, SWEEP * s, radius, ticks=[0])
         for t, s in zip(texts, shares, strict=True)
         if t != "_"
     ]

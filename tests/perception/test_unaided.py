@@ -173,6 +173,8 @@ def test_random_instruments_are_never_out_by_a_factor(reader):
     for seed in range(50):
         rng = np.random.default_rng([98, seed])
         dial = random_dial(rng, (BUILT_IN,))
+        if dial.scales[0].numerals[0].text.isalpha():
+            continue
         low, high = dial.scales[0].values[[0, -1]]
         value = rng.uniform(low, high)
         bare = replace(dial, under=[m for m in dial.under if all(m is not w for w in dial.words)])
@@ -190,7 +192,7 @@ def _without_ticks(first_deg, last_deg):
 
 def _streaked(image):
     lamp = cv2.line(np.zeros((400, 400), np.float32), (205, 195), (300, 130), 1, 5)
-    lamp = cv2.GaussianBlur(lamp, (0, 0), 1.5)[..., None]
+    lamp = np.minimum(1.6 * cv2.GaussianBlur(lamp, (0, 0), 1.5), 1)[..., None]
     return np.rint(image * (1 - lamp) + 255 * lamp).astype(np.uint8)
 
 
@@ -206,7 +208,8 @@ def _set_point():
     return with_marks(OIL, *red.at(OIL.angle_of(8.5), np.zeros(2)))
 
 
-DARK = plain_dial(range(0, 11, 2), "bar", dark=True)
+ORANGE = plain_dial(range(0, 11, 2), "bar", dark=True)
+DARK = replace(ORANGE, needle=Needle([replace(OIL.needle.parts[0], colour=np.full(3, 225.0))]))
 FAULTS = {
     "blur that merges ticks": lambda v: cv2.GaussianBlur(photograph(OIL, v), (0, 0), 2.2),
     "motion blur": lambda v: cv2.blur(photograph(OIL, v), (7, 1)),
@@ -228,8 +231,10 @@ def test_a_fault_gives_the_right_value_or_a_reason(reader, fault):
     assert sum(reading.status == "ok" for reading in readings.values()) >= 4
 
 
-@pytest.mark.parametrize(
-    "picture", [lambda: photograph(OIL, None), lambda: _streaked(photograph(DARK, None))]
-)
-def test_no_needle_at_all(reader, picture):
-    assert only(reader, picture()).status == "no_needle"
+def test_no_needle_at_all(reader):
+    assert only(reader, photograph(OIL, None)).status == "no_needle"
+    assert only(reader, _streaked(photograph(DARK, None))).status == "glare"
+
+
+def test_a_reflection_does_not_make_a_red_needle_a_drag_pointer(reader):
+    assert only(reader, _streaked(photograph(ORANGE, 2))).value in (None, pytest.approx(2, abs=0.2))

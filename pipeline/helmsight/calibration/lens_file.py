@@ -51,7 +51,7 @@ def _kalibr(camera: dict[str, Any], path: Path) -> Lens:
         raise ValueError(f"camera_model {camera['camera_model']!r} is not supported, only pinhole")
     intrinsics, size = _numbers(camera, "intrinsics", 4), _numbers(camera, "resolution", 2)
     distortion = _numbers(camera, "distortion_coeffs", 0, 4, 5)
-    return _lens(size, intrinsics, distortion, camera["distortion_model"], path)
+    return lens_from_numbers(size, intrinsics, distortion, camera["distortion_model"], str(path))
 
 
 def _ros_or_opencv(table: dict[str, Any], path: Path) -> Lens:
@@ -66,24 +66,26 @@ def _ros_or_opencv(table: dict[str, Any], path: Path) -> Lens:
             "four distortion coefficients may be a pinhole's or a fisheye's; "
             "add the line 'distortion_model: plumb_bob' or 'distortion_model: equidistant'"
         )
-    return _lens(size, [fx, fy, cx, cy], distortion, model or "plumb_bob", path)
+    return lens_from_numbers(size, [fx, fy, cx, cy], distortion, model or "plumb_bob", str(path))
 
 
-def _lens(
-    size: list[float], intrinsics: list[float], distortion: list[float], model: str, path: Path
+def lens_from_numbers(
+    size: list[float], intrinsics: list[float], distortion: list[float], model: str, origin: str
 ) -> Lens:
+    """Raises ValueError if they describe no lens."""
     model = str(model).lower()
     if model not in _PINHOLE + _FISHEYE:
         raise ValueError(f"distortion_model {model!r} is none of {', '.join(_PINHOLE + _FISHEYE)}")
     fx, fy, cx, cy = intrinsics
+    counts = (4,) if model in _FISHEYE else (0, 4, 5, 8, 12, 14)
+    if len(distortion) not in counts or not all(map(math.isfinite, (*intrinsics, *distortion))):
+        raise ValueError(f"its {len(distortion)} distortion coefficients do not suit {model}")
     if min(fx, fy) <= 0 or min(size) < 1:
         raise ValueError("its focal lengths and image size must be above zero")
     if not (0 < cx < size[0] and 0 < cy < size[1]):
         raise ValueError("its optical centre lies outside the image")
     width, height = map(int, size)
-    return Lens(
-        (width, height), (fx, fy), (cx, cy), tuple(distortion), model in _FISHEYE, str(path)
-    )
+    return Lens((width, height), (fx, fy), (cx, cy), tuple(distortion), model in _FISHEYE, origin)
 
 
 def ros_table(lens: Lens, name: str) -> dict[str, Any]:

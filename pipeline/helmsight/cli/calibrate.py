@@ -74,6 +74,7 @@ def target(out: Path, force: bool) -> None:
 
 @calibrate.command()
 @click.argument("recording", type=options.PATH)
+@click.option("--topic", metavar="NAME", help="A bag's image topic.")
 @options.camera
 @options.hfov
 @click.option(
@@ -85,6 +86,7 @@ def target(out: Path, force: bool) -> None:
 @options.runs_networks
 def mount(
     recording: Path,
+    topic: str | None,
     camera: Path | None,
     hfov: float | None,
     facing: float,
@@ -101,5 +103,7 @@ def mount(
 
     geometry = Camera(load_lens(camera) if camera else None, hfov, height_m=height)
     click.echo(
-        calibrate_mount(open_recording(recording), geometry, facing, out, engines, force=force)
+        calibrate_mount(
+            open_recording(recording), topic, geometry, facing, out, engines, force=force
+        )
     )

@@ -11,6 +11,7 @@ from helmsight.cli.bench import bench
 from helmsight.cli.calibrate import calibrate
 from helmsight.cli.demo import demo
 from helmsight.cli.doctor import doctor
+from helmsight.cli.engines import engines
 from helmsight.cli.evaluate import evaluate
 from helmsight.cli.gauge import gauge
 from helmsight.cli.replay import replay
@@ -23,7 +24,19 @@ log = logging.getLogger("helmsight")
 
 
 @click.group(
-    commands=[demo, run, replay, sealine, gauge, calibrate, doctor, train, evaluate, bench],
+    commands=[
+        demo,
+        run,
+        replay,
+        sealine,
+        gauge,
+        calibrate,
+        engines,
+        doctor,
+        train,
+        evaluate,
+        bench,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(package_name="helmsight")

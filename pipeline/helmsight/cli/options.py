@@ -53,25 +53,37 @@ def dial(command: Command) -> Command:
     return command
 
 
+store = click.option(
+    "--store", type=PATH, metavar="DIR", help="Of installed engines.  [default: the service's]"
+)
+models = click.option(
+    "--models",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="A folder of retrained models.",
+)
+
+
 def runs_networks(command: Command) -> Command:
-    """Adds --backend, --threads and --models, and passes them on as `engines`."""
+    return models(runs_stored_networks(command))
+
+
+def runs_stored_networks(command: Command) -> Command:
+    """Adds --backend, --threads and --store, and passes them on as `engines`."""
 
     @click.option("--backend", type=click.Choice(["auto", "tensorrt", "onnx"]), default="auto")
     @click.option(
         "--threads", type=click.IntRange(1, 256), default=1, help="CPU threads for each network."
     )
-    @click.option(
-        "--models",
-        type=click.Path(exists=True, file_okay=False, path_type=Path),
-        help="A folder of retrained models.",
-    )
+    @store
     @wraps(command)
-    def wrapped(backend: Any, threads: int, models: Path | None, **others: Any) -> Any:
+    def wrapped(
+        backend: Any, threads: int, store: Path | None, models: Path | None = None, **others: Any
+    ) -> Any:
         import cv2
 
         from helmsight.engines.loader import EngineOptions
 
         cv2.setNumThreads(threads)
-        return command(engines=EngineOptions(backend, threads, models), **others)
+        return command(engines=EngineOptions(backend, threads, models, store), **others)
 
     return wrapped

@@ -15,6 +15,10 @@ def unix_s() -> float:
     return time.time()  # noqa: TID251
 
 
+def utc_text() -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime())
+
+
 class Moment(NamedTuple):
     """When something was seen, and when word of it reached this process; both monotonic."""
 

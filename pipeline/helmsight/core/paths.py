@@ -1,10 +1,14 @@
 """Where files may be written."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from helmsight.core.errors import ConfigError
+
+_SERVICE_HOME = Path("/var/lib/helmsight")
 
 
 def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
@@ -13,6 +17,14 @@ def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     for path in inputs if existing else ():
         if path.exists() and (output := existing.get(_identity(path))):
             raise ConfigError(f"Writing {output} would overwrite an input. Choose another place.")
+
+
+def check_writable(path: Path) -> None:
+    """So that a long job does not end in a file that cannot be written."""
+    if os.path.isdir(path) or not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise ConfigError(
+            f"Cannot write {path}: its folder is missing or read-only. Choose another."
+        )
 
 
 def refuse_existing(path: Path, *, force: bool) -> None:
@@ -24,6 +36,37 @@ def refuse_existing(path: Path, *, force: bool) -> None:
 def _identity(path: Path) -> tuple[int, int]:
     status = path.stat()
     return status.st_dev, status.st_ino
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A file that takes the path's place, whole and on the disk, only if the block ends well."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file)
+        partial.replace(path)
+        sync_folder(path.parent)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def data_folder(purpose: str) -> Path:
+    """The installed service's, if there is one; else this user's. It may not exist yet."""
+    if base := os.environ.get("XDG_DATA_HOME"):
+        return Path(base) / "helmsight" / purpose
+    own = Path.home() / ".local" / "share" / "helmsight"
+    return (_SERVICE_HOME if _SERVICE_HOME.is_dir() else own) / purpose
 
 
 def cache_folder(purpose: str) -> Path:

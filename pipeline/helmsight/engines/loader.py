@@ -2,16 +2,21 @@
 
 import logging
 from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
-from typing import get_args
+from typing import TypeVar, get_args
 
 from helmsight.core.engine import Backend, Engine
-from helmsight.core.errors import ConfigError, EngineError
+from helmsight.core.errors import ConfigError, EngineError, InputError
+from helmsight.engines.bundle import checked_manifest
 from helmsight.engines.catalogue import MODELS, model_path
 from helmsight.engines.onnx_engine import OnnxEngine
+from helmsight.engines.store import Store
 from helmsight.engines.tensorrt_engine import gpu, open_tensorrt
 
 log = logging.getLogger(__name__)
+
+Self = TypeVar("Self", bound="EngineSet")
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,8 @@ class EngineOptions:
     threads: int = 1
     models: Path | None = None
     """A folder of retrained models, which take the place of the shipped ones."""
+    store: Path | None = None
+    """Without `models`, the set that is installed here, or in the usual store, takes it."""
 
     def __post_init__(self) -> None:
         if self.backend not in get_args(Backend):
@@ -28,20 +35,37 @@ class EngineOptions:
             raise ConfigError(f"Cannot run on {self.threads} threads. Give 1 or more.")
 
 
+@cache
+def _announce(choice: str) -> None:
+    """Once for each process."""
+    log.info("%s", choice)
+
+
 class EngineSet:
     """Opens engines, and closes them all at the end of a `with` block."""
 
     def __init__(self, options: EngineOptions) -> None:
         self._options = options
         self._engines: list[Engine] = []
-        self._announced: set[str] = set()
+        self.on_gpu: set[str] = set()
+
+    @cached_property
+    def _folder(self) -> Path | None:
+        """Looked up once, so that all the engines are of one set."""
+        if self._options.models is None and (folder := Store(self._options.store).current()):
+            try:
+                checked_manifest(folder, folder)
+            except InputError as error:
+                raise EngineError(f"{error} Or run `helmsight engines rollback`.") from error
+            return folder
+        return self._options.models
 
     def open(self, name: str) -> Engine:
         self._engines.append(self._load(name))
         return self._engines[-1]
 
     def _load(self, name: str) -> Engine:
-        model = model_path(name, self._options.models)
+        model = model_path(name, self._folder)
         if self._options.backend != "onnx":
             try:
                 engine = open_tensorrt(model, priority=MODELS.index(name))
@@ -51,24 +75,18 @@ class EngineSet:
                         f"Cannot use TensorRT: {error}. Use --backend onnx, "
                         "or set up the GPU as docs/engines.md describes."
                     ) from error
-                self._announce(f"Using ONNX Runtime on the CPU, because {error}.")
+                _announce(f"Using ONNX Runtime on the CPU, because {error}.")
             else:
-                self._announce(
-                    f"Using TensorRT, because {gpu().name} runs it and agrees with the CPU."
-                )
+                _announce(f"Using TensorRT, because {gpu().name} runs it and agrees with the CPU.")
+                self.on_gpu.add(name)
                 return engine
         return OnnxEngine(model, self._options.threads)
-
-    def _announce(self, choice: str) -> None:
-        if choice not in self._announced:
-            self._announced.add(choice)
-            log.info("%s", choice)
 
     def close(self) -> None:
         while self._engines:
             self._engines.pop().close()
 
-    def __enter__(self) -> "EngineSet":
+    def __enter__(self: Self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:

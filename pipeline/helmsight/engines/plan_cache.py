@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import os
 import re
 from collections.abc import Callable
 from contextlib import closing
@@ -14,7 +13,8 @@ import numpy as np
 from helmsight.core.arrays import Array
 from helmsight.core.engine import Engine
 from helmsight.core.errors import EngineError
-from helmsight.core.paths import cache_folder
+from helmsight.core.paths import cache_folder, replacing
+from helmsight.engines.bundle import MANIFEST
 from helmsight.engines.onnx_engine import OnnxEngine
 
 log = logging.getLogger(__name__)
@@ -26,7 +26,9 @@ TOLERANCE = 0.05
 def plan_path(model: Path, tensorrt_version: str, gpu: str) -> Path:
     digest = hashlib.sha256(model.read_bytes()).hexdigest()[:16]
     name = re.sub(r"[^\w.]+", "-", f"{model.stem} {digest} {tensorrt_version} {gpu}")
-    return cache_folder("plans") / f"{name}.plan"
+    # An installed set keeps its plans with it, where the service finds those that `install` built.
+    installed = (model.parent / MANIFEST).exists()
+    return (model.parent if installed else cache_folder("plans")) / f"{name}.plan"
 
 
 def checked_engine(
@@ -43,9 +45,8 @@ def checked_engine(
     engine = _agreeing(load(plan), model)
     try:
         cached.parent.mkdir(parents=True, exist_ok=True)
-        partial = cached.with_suffix(f".{os.getpid()}.partial")
-        partial.write_bytes(plan)
-        partial.replace(cached)
+        with replacing(cached) as file:
+            file.write(plan)
     except OSError as error:
         log.warning(
             "Cannot keep the plan in %s: %s. Set XDG_CACHE_HOME.", cached.parent, error.strerror
@@ -57,17 +58,20 @@ def _agreeing(engine: Engine, model: Path) -> Engine:
     try:
         with closing(OnnxEngine(model)) as reference:
             for batch in _probes(reference.input_shape):
-                found = engine.run(batch)
-                for name, expected in reference.run(batch).items():
-                    error = np.abs(found[name] - expected).max() / max(np.abs(expected).max(), 1)
-                    if not error <= TOLERANCE:
-                        raise EngineError(
-                            f"the plan's output {name!r} differs from ONNX Runtime's by {error:.0%}"
-                        )
+                check_outputs(engine.run(batch), reference.run(batch), "ONNX Runtime's", TOLERANCE)
     except BaseException:
         engine.close()
         raise
     return engine
+
+
+def check_outputs(
+    found: dict[str, Array], expected: dict[str, Array], whose: str, tolerance: float
+) -> None:
+    for name, array in expected.items():
+        error = np.abs(found[name] - array).max() / max(np.abs(array).max(), 1)
+        if not error <= tolerance:
+            raise EngineError(f"its output {name!r} differs from {whose} by {error:.0%}")
 
 
 def _probes(shape: tuple[int, ...]) -> list[Array]:

@@ -48,6 +48,8 @@ def half_precision(model: Path) -> bytes:
         graph = onnx.load(model)
     except (OSError, DecodeError) as error:
         raise EngineError(f"{model} is not a whole ONNX file") from error
+    if any(node.op_type == "QuantizeLinear" for node in graph.graph.node):
+        return bytes(graph.SerializeToString())  # Its opset has no FP16 scales.
     half = OnnxModel(convert_float_to_float16(graph, keep_io_types=True))
     half.topological_sort()
     return bytes(half.model.SerializeToString())

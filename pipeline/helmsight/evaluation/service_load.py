@@ -127,5 +127,5 @@ def service_report(seconds: float) -> dict[str, Figures]:
             }
     return {
         "The service's memory: one 1080p camera, attitude and a dial (CPU)": memory,
-        "A frame's arrival to attitude at the port: two 1080p cameras, four dials, two cores": latency,
+        "Frame to attitude at the port: two 1080p cameras, four dials, two cores": latency,
     }

@@ -8,6 +8,7 @@ import cv2
 
 from helmsight.core.arrays import Image
 from helmsight.core.errors import ConfigError, OutputError
+from helmsight.core.paths import check_writable
 
 
 def write_picture(path: Path, image: Image) -> None:
@@ -26,10 +27,7 @@ class VideoFileWriter:
     def __init__(self, path: Path, fps: float) -> None:
         if path.suffix.lower() not in (".mp4", ".avi", ".mkv", ".mov"):
             raise ConfigError(f"Cannot write a video named {path}. End its name in .mp4.")
-        if not os.access(path.parent, os.W_OK):
-            raise ConfigError(
-                f"Cannot write {path}: its folder is missing or read-only. Choose another."
-            )
+        check_writable(path)
         self._path, self._fps = path, round(min(max(fps, 1), 120), 2)
         self._writer: cv2.VideoWriter | None = None
         self._name: Any = os.fsencode(path.absolute())  # OpenCV crashes on text that is not UTF-8.

@@ -11,7 +11,11 @@ from helmsight.core.results import OK, Alarm, Attitude, GaugeReading, Result, Sc
 
 
 def json_line(result: Result) -> str:
-    return json.dumps(record(result), separators=(",", ":"), allow_nan=False)
+    return json_text(record(result))
+
+
+def json_text(fields: dict[str, Any]) -> str:
+    return json.dumps(fields, separators=(",", ":"), allow_nan=False)
 
 
 def is_redundant(result: Result) -> bool:

@@ -39,6 +39,18 @@ def annotated(image: Image, results: Sequence[Result], caption: Callable[[Result
     return canvas
 
 
+def side_by_side(pictures: Sequence[Image | None]) -> Image:
+    """Each in a cell of the first one's size. One that is None leaves its cell black."""
+    first, *others = pictures
+    assert first is not None
+    cells = [first, *(np.zeros_like(first) for _ in others)]
+    for cell, picture in zip(cells[1:], others, strict=True):
+        if picture is not None:
+            zoom = min(len(cell) / len(picture), cell.shape[1] / picture.shape[1])
+            cv2.warpAffine(picture, np.eye(2, 3) * zoom, cell.shape[1::-1], cell)
+    return np.hstack(cells) if others else first
+
+
 def _scale(canvas: Image, drawing: Array, scale: float) -> None:
     """The arc, a dot at each mark, and the values of as many marks as have room."""
     _stroke(canvas, drawing[:, :2], _SCALE, scale)

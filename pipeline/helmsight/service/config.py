@@ -55,6 +55,9 @@ class CameraConfig(Settings):
     def camera_source(self) -> Source:
         return Source(self.source, self.size, self.fps)
 
+    def ranked_tasks(self) -> list[Task]:
+        return sorted(dict.fromkeys(self.tasks), key=self.rank)
+
     def hz(self, task: Task) -> float | None:
         """None means every frame."""
         return self.rate_hz.get(task, _USUAL_HZ[task])
@@ -89,11 +92,25 @@ class StatusConfig(Settings):
     port: Annotated[int, Field(ge=0, le=65535)] = 8780
 
 
+class RecordingConfig(Settings):
+    folder: NearbyPath
+    quota_mb: Annotated[float, Field(ge=10)] = 10_000
+    segment_s: Annotated[float, Field(ge=1)] = 300
+    frame_hz: PositiveFloat = 10
+    quality: Annotated[int, Field(ge=30, le=100)] = 90
+
+
+class EnginesConfig(Settings):
+    store: NearbyPath | None = None
+
+
 class Config(Versioned):
     cameras: Annotated[dict[str, CameraConfig], Field(min_length=1)]
     gauges: dict[str, GaugeConfig] = {}
     outputs: dict[str, OutputConfig] = {}
     status: StatusConfig = StatusConfig()
+    recording: RecordingConfig | None = None
+    engines: EnginesConfig = EnginesConfig()
 
     def dials(self, camera: str | None = None) -> list[DialSetup]:
         """Those of one camera, or all."""

@@ -88,17 +88,14 @@ def gauge_job(
     return Job(name, "gauge", measure)
 
 
-def configured_jobs(config: Config, name: str, engines: EngineSet) -> list[Job]:
-    """One camera's jobs, attitude first."""
+def configured_job(
+    config: Config, name: str, task: Task, engines: EngineSet, camera: Camera | None = None
+) -> Job:
+    """`camera` takes the place of the config's geometry."""
     settings = config.cameras[name]
-    makers: dict[Task, Callable[[], Job]] = {
-        "sealine": lambda: sealine_job(name, settings.camera(), engines),
-        "gauge": lambda: gauge_job(
-            name, engines, config.dials(name), config.gauges, discover=settings.find_dials
-        ),
-    }
-    return [
-        replace(make(), period_s=1 / (settings.hz(task) or math.inf), priority=settings.rank(task))
-        for task, make in makers.items()
-        if task in settings.tasks
-    ]
+    if task == "sealine":
+        job = sealine_job(name, camera or settings.camera(), engines)
+    else:
+        dials = config.dials(name)
+        job = gauge_job(name, engines, dials, config.gauges, discover=settings.find_dials)
+    return replace(job, period_s=1 / (settings.hz(task) or math.inf), priority=settings.rank(task))

@@ -4,28 +4,34 @@ import logging
 import sys
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
 from itertools import count
+from typing import TYPE_CHECKING, Protocol
 
 from helmsight.core.clock import monotonic_s
 from helmsight.core.errors import EngineError, HelmsightError
 from helmsight.core.frames import Frame
-from helmsight.engines.loader import EngineOptions, EngineSet
+from helmsight.engines.loader import EngineOptions
 from helmsight.service import systemd
 from helmsight.service.budget import line_budget
 from helmsight.service.camera_watch import CameraWatch
 from helmsight.service.config import Config
+from helmsight.service.engine_keeper import EngineKeeper
+from helmsight.service.health import HealthBoard
 from helmsight.service.hub import Hub
-from helmsight.service.jobs import Job, configured_jobs
+from helmsight.service.jobs import configured_job
 from helmsight.service.notices import Notices
 from helmsight.service.printer import Printer
-from helmsight.service.scheduler import Lane, Scheduler, Sink
+from helmsight.service.scheduler import Scheduler, Sink
 from helmsight.service.status.board import StatusBoard
 from helmsight.service.status.server import StatusServer
 from helmsight.service.supervisor import TICK_S, Supervisor
-from helmsight.service.wire import Wire
 from helmsight.sources.gstreamer import gstreamer
+
+if TYPE_CHECKING:
+    from helmsight.service.black_box.recorder import Recorder
 
 log = logging.getLogger(__name__)
 
@@ -37,14 +43,35 @@ _STOP_S = 0.6
 _SWITCH_S = 0.0003
 
 
+class Worker(Protocol):
+    thread: threading.Thread
+
+    def stop(self) -> None: ...
+
+
+def _recorder(config: Config, health: HealthBoard) -> "Recorder | None":
+    if config.recording is None:
+        return None
+    from helmsight.service.black_box.recorder import Recorder  # Slow to import.
+
+    return Recorder(config, config.recording, health)
+
+
 class Service:
     def __init__(self, config: Config, options: EngineOptions, *, print_json: bool = False) -> None:
         gstreamer()
         self._config, self._print_json = config, print_json
-        self._engines = EngineSet(options)
         self._hub = Hub()
         self._health = self._hub.health
         self._wires = config.wires()
+        makers = [
+            partial(configured_job, config, name, task)
+            for name, camera in config.cameras.items()
+            for task in camera.ranked_tasks()
+        ]
+        options = replace(options, store=options.store or config.engines.store)
+        self._keeper = EngineKeeper(options, makers, self._health)
+        self._recorder = _recorder(config, self._health)
         self._scheduler = Scheduler([], [], live=True)
         self._cameras = [
             CameraWatch(name, camera, self._submit, self._health)
@@ -68,7 +95,8 @@ class Service:
         with ExitStack() as stack:
             self._start(stack)
             try:
-                self._watch(stop, _in_background(self._jobs), stack)
+                self._watch(stop, stack)
+                self._keeper.forgive()
             except HelmsightError as error:
                 self._health.report("helmsight", "restarting", None, fault=True)
                 raise type(error)(f"{error} Helmsight stops, to be restarted.") from error
@@ -85,23 +113,26 @@ class Service:
         if self._print_json:
             self._hub.listeners.append(stack.enter_context(Printer()))
         stack.enter_context(self._server)
-        for camera in self._cameras:
-            camera.thread.start()
+        if self._recorder:
+            self._hub.listeners.append(self._recorder.hear)
+            self._sinks.append(self._recorder.see)
+            self._board.recording = self._recorder.counts
+        for worker in self._workers():
+            worker.thread.start()
         systemd.notify("READY=1")
 
-    def _jobs(self) -> list[Job]:
-        names = self._config.cameras
-        return [job for name in names for job in configured_jobs(self._config, name, self._engines)]
+    def _workers(self) -> list[Worker]:
+        return [self._keeper, *self._cameras, *([self._recorder] if self._recorder else [])]
 
-    def _watch(
-        self, stop: Callable[[float], bool], jobs: "Future[list[Job]]", stack: ExitStack
-    ) -> None:
+    def _watch(self, stop: Callable[[float], bool], stack: ExitStack) -> None:
         for tick in count():
             if stop(TICK_S):
                 return
-            if not self._scheduler.lanes and jobs.done():
+            if self._keeper.error:
+                raise self._keeper.error
+            if not self._scheduler.lanes and self._keeper.jobs:
                 self._scheduler = stack.enter_context(
-                    Scheduler(jobs.result(), self._sinks, live=True)
+                    Scheduler(self._keeper.jobs, self._sinks, live=True)
                 )
                 self._board.lanes = self._scheduler.lanes
                 self._health.clear("engines")
@@ -134,7 +165,7 @@ class Service:
     def _wind_down(self) -> None:
         """All at once and to one deadline, since any thread may be stuck."""
         lanes, deadline_s = self._scheduler.lanes, monotonic_s() + _STOP_S
-        workers: list[CameraWatch | Lane | Wire] = [*self._cameras, *lanes, *self._wires.values()]
+        workers: list[Worker] = [*self._workers(), *lanes, *self._wires.values()]
         for worker in workers:
             worker.stop()
         for worker in workers:
@@ -145,17 +176,3 @@ class Service:
         for name, wire in self._wires.items():
             unsent = f"{wire.outbox.superseded} superseded, {wire.outbox.expired} too old"
             log.info("output %s: %d sent, %s, %d failures.", name, wire.sent, unsent, wire.failed)
-
-
-def _in_background(work: Callable[[], list[Job]]) -> "Future[list[Job]]":
-    """On a thread that does not hold up the process's exit."""
-    future: Future[list[Job]] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except Exception as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, name="engines", daemon=True).start()
-    return future

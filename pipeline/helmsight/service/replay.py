@@ -1,23 +1,59 @@
 """Running recorded frames through the scheduler."""
 
 import logging
+import os
 import time
-from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 
 from helmsight.core.clock import Moment, monotonic_s
-from helmsight.core.errors import ConfigError, InputError
+from helmsight.core.errors import InputError
 from helmsight.core.frames import Frame
 from helmsight.core.results import Result, SeaLine
-from helmsight.core.settings import suggest
+from helmsight.outputs.records import is_redundant
 from helmsight.perception.sealine.fusion import Fusion
-from helmsight.service.config import Config
 from helmsight.service.jobs import WRONG_CALIBRATION, Job
 from helmsight.service.notices import Notices
 from helmsight.service.scheduler import Scheduler
 from helmsight.service.wire import Wire
+from helmsight.sources.recording import Pending
 
 log = logging.getLogger(__name__)
+
+_AHEAD = 6  # Frames.
+_LONGEST_PAUSE_S = 5.0  # A longer step of the timestamps is a jump, and is not waited out.
+_MOST_PROBLEMS = 20
+
+
+def read_ahead(pending: Iterator[Pending]) -> Iterator[Frame | InputError]:
+    """The frames in order, read by one thread and decoded by a few, while others are worked on."""
+    decoders = min(len(os.sched_getaffinity(0)), 3)
+    with (
+        ThreadPoolExecutor(decoders, "decode") as decoding,
+        ThreadPoolExecutor(1, "read") as reading,
+    ):
+
+        def read() -> "Future[Frame | InputError] | None":
+            return next(map(decoding.submit, pending), None)
+
+        queued = deque(reading.submit(read) for _ in range(_AHEAD))
+        while frame := queued.popleft().result():
+            queued.append(reading.submit(read))
+            yield frame.result()
+
+
+class _Pace:
+    def __init__(self) -> None:
+        self._clock_s: float | None = None
+        self._due_s = 0.0
+
+    def wait_for(self, clock_s: float) -> None:
+        step_s = None if self._clock_s is None else clock_s - self._clock_s
+        steady = step_s is not None and abs(step_s) <= _LONGEST_PAUSE_S and step_s > -0.5
+        self._clock_s = clock_s
+        self._due_s = self._due_s + (step_s or 0) if steady else monotonic_s()
+        time.sleep(max(self._due_s - monotonic_s(), 0))
 
 
 def replay(
@@ -25,52 +61,43 @@ def replay(
     jobs: Sequence[Job],
     show: Callable[[Frame, list[Result]], None],
     wire: Wire | None = None,
-) -> bool:
-    """Give `show` each frame with all its results. Returns whether every frame could be used.
+    *,
+    realtime: bool = False,
+) -> list[str]:
+    """Give `show` each frame with all its results. Returns why any frames could not be used.
 
-    With a `wire`, frames are released at the recording's own pace.
+    With a `wire` or `realtime`, frames are released at the recording's own pace.
     """
     results: list[Result] = []
-    fusion, complete = Fusion(), True
-    offset_s: float | None = None
+    problems: dict[str, int] = {}
+    fusion, pace = Fusion(), _Pace()
+    fuses = wire or sum(job.task == "sealine" for job in jobs) > 1
 
     def collect(frame: Frame, found: Sequence[Result]) -> None:
-        results.extend(found)
+        lines = [result for result in found if fuses and isinstance(result, SeaLine)]
+        fused = [x for line in lines if (x := fusion.update(line, frame.clock_s))]
+        results.extend([*found, *(attitude for attitude in fused if not is_redundant(attitude))])
         if wire:
-            lines = [result for result in found if isinstance(result, SeaLine)]
-            fused = [x for line in lines if (x := fusion.update(line, frame.clock_s))]
             wire([*fused, *found], Moment.now())
+
+    def note(problem: str) -> bool:
+        is_new = problem not in problems
+        if not is_new or len(problems) < _MOST_PROBLEMS:
+            problems[problem] = problems.get(problem, 0) + 1
+        return is_new
 
     with Scheduler(jobs, [collect, Notices()], live=False) as scheduler:
         for frame in frames:
             if isinstance(frame, InputError):
-                log.error("%s", frame)
-                complete = False
+                if note(str(frame)):
+                    log.error("%s", frame)
                 continue
-            if wire:
-                offset_s = monotonic_s() - frame.clock_s if offset_s is None else offset_s
-                time.sleep(max(frame.clock_s + offset_s - monotonic_s(), 0))
+            if wire or realtime:
+                pace.wait_for(frame.clock_s)
             scheduler.submit(frame)
-            complete &= all(result.status != WRONG_CALIBRATION for result in results)
+            for result in results:
+                if result.status == WRONG_CALIBRATION:
+                    note(result.message or result.status)
             show(frame, results.copy())
             results.clear()
-    return complete
-
-
-def recorded_camera(config: Config, recording: Path, topic: str | None) -> str:
-    """Which of the config's cameras made a video or an image folder."""
-    names = list(config.cameras)
-    if topic is not None:
-        if topic not in names:
-            raise ConfigError(f"The config has no camera {topic!r}. {suggest(topic, names)}")
-        return topic
-    files = {name: camera.camera_source().file for name, camera in config.cameras.items()}
-    playing = [
-        name for name, file in files.items() if file and file.resolve() == recording.resolve()
-    ]
-    for matches in (names, playing, [name for name in names if name == recording.stem]):
-        if len(matches) == 1:
-            return matches[0]
-    raise ConfigError(
-        f"Which camera recorded {recording}? Give --topic with one of: {', '.join(names)}."
-    )
+    return [text + f" ({count} times)" * (count > 1) for text, count in problems.items()]

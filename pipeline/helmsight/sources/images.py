@@ -35,7 +35,7 @@ _UPRIGHT: dict[object, Pillow.Transpose] = {
 }
 
 
-def check_size(path: Path, width: int, height: int) -> None:
+def check_size(path: Path | str, width: int, height: int) -> None:
     if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE_PX:
         raise InputError(f"{path} ({width}x{height}) {_TOO_LARGE}")
 
@@ -94,4 +94,8 @@ def list_images(folder: Path) -> list[Path]:
     paths = [p for p in entries if is_image_name(p) and not p.name.startswith(".")]
     if not paths:
         raise InputError(f"{folder} holds no images. Give a folder of JPEG or PNG files.")
+    return in_order(paths)
+
+
+def in_order(paths: Iterable[Path]) -> list[Path]:
     return sorted(paths, key=lambda p: re.sub(r"\d+", lambda m: m[0].zfill(24), p.name))

@@ -15,7 +15,8 @@ from helmsight.core.paths import refuse_existing, refuse_overwriting
 from helmsight.core.results import SeaLine
 from helmsight.engines.loader import EngineOptions, EngineSet
 from helmsight.service.jobs import sealine_job
-from helmsight.sources.recordings import Recording
+from helmsight.sources.recording import Recording
+from helmsight.workflows.replay_plan import with_own_lens
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +26,7 @@ _LEAST_SD_DEG, _MOST_SD_DEG = 0.05, 0.5
 
 def calibrate_mount(
     recording: Recording,
+    topic: str | None,
     camera: Camera,
     facing_deg: float,
     out: Path,
@@ -32,6 +34,7 @@ def calibrate_mount(
     *,
     force: bool,
 ) -> str:
+    camera = with_own_lens(camera, recording, recording.choose(topic))
     if camera.calibration is None and camera.hfov_deg is None:
         raise ConfigError("The mount's pitch needs the lens. Give --camera or --hfov.")
     refuse_overwriting([out], recording.files)
@@ -39,7 +42,9 @@ def calibrate_mount(
     downs, frames = [], 0
     with EngineSet(options) as engines:
         job = sealine_job("camera", camera, engines)
-        for frame in tqdm(recording.frames("camera"), total=recording.frame_count, disable=None):
+        for frame in tqdm(
+            recording.frames("camera", topic), total=recording.frame_count, disable=None
+        ):
             if isinstance(frame, InputError):
                 log.warning("%s", frame)
                 continue

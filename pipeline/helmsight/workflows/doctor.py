@@ -6,6 +6,7 @@ import os
 import shlex
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -47,6 +48,7 @@ class Finding(NamedTuple):
 
 def examine(config_path: Path | None, options: EngineOptions) -> Iterator[Finding]:
     config = load_config(config_path) if config_path else None
+    options = replace(options, store=options.store or (config.engines.store if config else None))
     found = list(_gstreamer())
     yield from found
     yield _gpu(options)
@@ -95,7 +97,8 @@ def _engines(options: EngineOptions) -> Iterator[Finding]:
                 raise EngineError("It gives NaN.")
             yield Finding(f"engine {model}", "runs")
         except EngineError as error:
-            yield Finding(f"engine {model}", str(error), "sudo deploy/install")
+            fix = "helmsight engines rollback" if "rollback" in str(error) else "deploy/install"
+            yield Finding(f"engine {model}", str(error), f"sudo {fix}")
 
 
 def _access(path: Path, absent: str) -> tuple[str, str] | None:

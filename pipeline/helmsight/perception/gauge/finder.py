@@ -18,10 +18,11 @@ SIZE_UNIT_PX = 64
 this unit."""
 PADDING = 115
 
-LIKELY = 0.4
-"""A candidate with a lower score is a dial only if it can be read as one."""
+LIKELY, SURE = 0.45, 0.72
+"""Below the first score a candidate must be read to be a dial; below the second, show a face."""
 
-_FAINTEST = 0.12
+_FAINTEST = 0.18
+_SMALLEST_PX = 46  # Screws and lamps this small look like dials, and no dial this small can be read.
 _LEAST_ZOOM = 0.28  # Leaves a dial of 60 px the 17 that the net needs.
 _TILE_OVERLAP_PX = 64
 _SAME_OVERLAP = 0.45
@@ -105,6 +106,7 @@ def _candidates(engine: Engine, image: Image, corner: Array, size: Array) -> Ite
     # A dial that a tile's inner edge cuts is whole in another tile, or in the whole picture.
     inner_edges = np.array([corner > 0, corner + size < image.shape[1::-1]])
     cut = (np.stack([ends[:, 0], size - ends[:, 1]], 1) < 8) & inner_edges
-    whole = ~cut.any((1, 2)) & (ends[:, 1] > ends[:, 0] + 1).all(1)
+    extents = ends[:, 1] - ends[:, 0]
+    whole = ~cut.any((1, 2)) & (extents.max(1) >= _SMALLEST_PX) & (extents.min(1) > 1)
     for box, score in zip((ends + corner)[whole], heat[rows, columns][whole], strict=True):
         yield Candidate(tuple(box.ravel().round(1).tolist()), float(score))

@@ -5,29 +5,19 @@ from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import NamedTuple
 
 import numpy as np
 
+from helmsight.perception.gauge.knots import Knot, fit_knots
 from helmsight.perception.gauge.layout import TURN, Ends
 from helmsight.perception.gauge.matching import Chain, Mark, match_range, meanings, number
 
 _CONFIRMED = 1.6  # A chain's score is about one for each numeral on it.
-_SEEN_END, _SURE_END = 0.3, 0.45  # Heat.
+_SURE_END = 0.45  # Heat.
+_END_SD = 0.009  # Of the range, where no numeral confirms an end.
 
 _MOST_WARP = 0.08  # From an even scale, for each unit of score: few numerals fit any curve.
 _SEAM_RAD = 0.04
-
-# Deviations, as shares of the span.
-_TICK_SD = 0.004
-_END_SD = 0.005
-_NUMERAL_SD = 0.009
-
-
-class Knot(NamedTuple):
-    position: float
-    share: float
-    sd: float
 
 
 @dataclass(frozen=True)
@@ -86,7 +76,7 @@ def graduate(marks: Sequence[Mark], ends: Ends, low: float, high: float) -> Grad
         return "unclear_scale"
     if _contradict(marks, ends.sweep, (low, high) if clockwise else (high, low)):
         return "unclear_scale"
-    knots = [Knot(0, 0, _NUMERAL_SD), Knot(ends.sweep, 1, _NUMERAL_SD)]
+    knots = [Knot(0, 0, _END_SD), Knot(ends.sweep, 1, _END_SD)]
     return Graduation(ends.start, knots, clockwise, 0, _unevenness(best, ends))
 
 
@@ -94,7 +84,7 @@ def graduate_chain(
     chain: Chain, marks: Sequence[Mark], ends: Ends, low: float, high: float
 ) -> Graduation | None:
     """None if the chain is too short for how uneven it is."""
-    knots = _with_dissent(_knots(chain, ends), chain, marks, low, high)
+    knots = _with_dissent(fit_knots(chain.anchors, ends), chain, marks, low, high)
     positions, shares, _ = np.array(knots).T
     warp = float(np.abs(shares - (positions - positions[0]) / np.ptp(positions)).max())
     if warp > _MOST_WARP * chain.score:
@@ -147,58 +137,6 @@ def _shows_another_range(marks: Sequence[Mark]) -> bool:
     return False
 
 
-def _knots(chain: Chain, ends: Ends) -> list[Knot]:
-    knots = [
-        Knot(mark.position, share, _TICK_SD if mark.on_tick else _NUMERAL_SD)
-        for mark, share, _ in chain.anchors
-    ]
-    # A numeral with no tick is placed roughly; it matters only where the ticks say otherwise.
-    exact = [knot for knot in knots if knot.sd == _TICK_SD]
-    if len(exact) >= 2:
-        positions, shares, _ = zip(*exact, strict=True)
-        knots = [
-            knot
-            for knot in knots
-            if knot in exact
-            or abs(np.interp(knot.position, positions, shares, 9, 9) - knot.share) > 0.02
-        ]
-    first = _end(knots[:3], Knot(0, 0, _END_SD), ends.first_heat, ends.sweep)
-    last = _end(knots[::-1][:3], Knot(ends.sweep, 1, _END_SD), ends.last_heat, ends.sweep)
-    return _evened(_without_stray([first, *(k for k in knots if 0 < k.share < 1), last]))
-
-
-def _evened(knots: list[Knot]) -> list[Knot]:
-    """On a scale with no real kinks, each inner knot gains from its neighbours' places."""
-    if len(knots) < 6 or max(_kinks(knots)[1:]) > 0.025:
-        return knots
-    positions, shares, _ = np.array(knots).T
-    smooth = np.polyval(np.polyfit(shares[1:], positions[1:], 2), shares)
-    pairs = zip(knots[1:-1], smooth[1:].tolist(), strict=False)
-    return [knots[0], *(k._replace(position=(k.position + p) / 2) for k, p in pairs), knots[-1]]
-
-
-def _without_stray(knots: list[Knot]) -> list[Knot]:
-    """Drop the one knot that spoils an even scale: its numeral was put on a neighbouring tick."""
-    if len(knots) < 5:
-        return knots
-    kinks = _kinks(knots)
-    worst = kinks.index(max(kinks)) + 1
-    others = knots[:worst] + knots[worst + 1 :]
-    return others if max(kinks) > 0.012 and max(_kinks(others)) < 0.4 * max(kinks) else knots
-
-
-def _kinks(knots: list[Knot]) -> list[float]:
-    """How far each inner knot's share lies from the line between its neighbours."""
-    return [
-        abs(
-            a.share
-            + (c.share - a.share) * (b.position - a.position) / (c.position - a.position)
-            - b.share
-        )
-        for a, b, c in zip(knots, knots[1:], knots[2:], strict=False)
-    ]
-
-
 def _with_dissent(
     knots: list[Knot], chain: Chain, marks: Sequence[Mark], low: float, high: float
 ) -> list[Knot]:
@@ -221,35 +159,3 @@ def _with_dissent(
             if doubt > 0.02:
                 knots = [*knots[:slot], Knot(mark.position, share, doubt / 2), *knots[slot:]]
     return knots
-
-
-def _end(nearest: list[Knot], seen: Knot, heat: float, sweep: float) -> Knot:
-    """One end of the range, from its numeral, from where MacuNet saw it, or by extrapolation."""
-    near, far = nearest[0], nearest[-1]
-    if near.share == seen.share:
-        # End numerals are often printed beside their tick, not under it.
-        gap = abs(near.position - seen.position) / sweep
-        inside = (nearest[1].position - seen.position) * (0.5 - seen.share) > 0
-        if heat < _SEEN_END or not inside or gap > 0.15:
-            return near
-        if gap > (0.075 if near.sd > _TICK_SD else 0.06):
-            return near._replace(sd=math.hypot(near.sd, gap / 4 * (near.sd > _TICK_SD)))
-        if near.sd > _TICK_SD or _carried(nearest[1:], seen, near):
-            return seen._replace(sd=math.hypot(_END_SD, gap / 6))
-        return near._replace(sd=math.hypot(near.sd, gap / 4))
-    left = seen.share - near.share
-    carried = near.position + left * (far.position - near.position) / (far.share - near.share)
-    squeeze = (seen.position - near.position) / (carried - near.position)
-    if heat >= _SEEN_END and (0.2 if seen.share == 0 else 0.8) < squeeze < 1.15:
-        return seen._replace(sd=_END_SD + 0.02 * abs(left))
-    return Knot(carried, seen.share, _END_SD + 0.06 * abs(left))
-
-
-def _carried(inner: list[Knot], seen: Knot, numeral: Knot) -> bool:
-    """Whether the inner knots point to the seen end sooner than to the end numeral's tick."""
-    if len(inner) < 2:
-        return True
-    near, far = inner
-    slope = (far.position - near.position) / (far.share - near.share)
-    expected = near.position + (seen.share - near.share) * slope
-    return abs(seen.position - expected) < abs(numeral.position - expected)

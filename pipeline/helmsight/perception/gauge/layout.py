@@ -15,6 +15,7 @@ from helmsight.perception.gauge.text import NUMBER_AND_UNIT, Printed
 
 TURN = 2 * np.pi
 
+_TICK_REACH = 0.075  # Of the sweep.
 _WORD_AS_NUMERAL = 0.3
 _AS_DIGITS = str.maketrans("OI/", "011")
 
@@ -27,6 +28,11 @@ class Ends:
     sweep: float
     first_heat: float = 0.0
     last_heat: float = 0.0
+    needle: float | None = None
+    """Its angle, since a needle at rest hides the first tick."""
+
+    def span(self) -> tuple[float, float]:
+        return self.start, self.start + self.sweep
 
     def share_at(self, angle: float) -> float:
         """From 0 at the first end to 1 at the last, and on beyond them."""
@@ -83,22 +89,20 @@ def place_numerals(
     if not numerals:
         return []
     angles, radii = face.polar(np.array([numeral.centre for numeral in numerals]))
-    on_tick = np.zeros(len(numerals), bool)
-    if len(majors):
-        tick_angles, tick_radii = face.polar(majors)
-        turns = signed(tick_angles - angles[:, None])
-        distances = np.abs(turns) + 0.25 * np.maximum(np.abs(tick_radii - radii[:, None]) - 0.25, 0)
-        on_tick = distances.min(1) < min(0.035 * ends.sweep, 0.14)
-        angles = angles + on_tick * turns[np.arange(len(numerals)), distances.argmin(1)]
+    tick_angles, tick_radii = face.polar(majors)
+    turns = signed(tick_angles - angles[:, None])
+    distances = np.abs(turns) + 0.25 * np.maximum(np.abs(tick_radii - radii[:, None]) - 0.25, 0)
     lead = max(np.pi - ends.sweep / 2, 0.15)
     positions = (angles - ends.start + lead) % TURN - lead
-    places = zip(numerals, positions.tolist(), radii.tolist(), on_tick.tolist(), strict=True)
     marks = []
-    for numeral, position, radius, tick in places:
+    for index, numeral in enumerate(numerals):
+        near = sorted(zip(distances[index].tolist(), turns[index].tolist(), strict=True))[:3]
+        snap = near[0][1] if near and near[0][0] < min(0.035 * ends.sweep, 0.14) else 0.0
+        ticks = [turn for distance, turn in near if distance < _TICK_REACH * ends.sweep]
         trust = 1 if numeral.is_numeral else _WORD_AS_NUMERAL
         readings = [(_as_number(text), chance * trust) for text, chance in numeral.readings.items()]
         text, confidence = readings[0] if readings else ("?", 0)
-        marks.append(Mark(text, confidence, position, radius, tick, readings))
+        marks.append(Mark(text, confidence, float(positions[index] + snap), float(radii[index]), snap, ticks, readings))
     return marks
 
 

@@ -16,7 +16,7 @@ from helmsight.perception.gauge.text import ALPHABET, NUMBER_AND_UNIT, Printed
 _SURE = 0.5
 _SURE_LETTER = 0.8  # One letter is easily part of something else.
 _LEAST_LETTER = 0.6  # Of the numerals' height.
-_DOUBTFUL_MULTIPLIER = 0.15
+_DOUBTFUL_MULTIPLIER, _SURE_MULTIPLIER = 0.15, 0.35
 _TOO_RARE = {"K", "deg", "W", "Pa", "x100rpm", "x1000rpm"}  # To be believed when read.
 _MULTIPLIER = re.compile(r"(.*?)(?:X(0\.1|10{1,3})|^(10{2,3})(?=RPM|R/MIN))(.*)")
 _MULTIPLIER_HINT = re.compile(r"X1[0O]|10[0O].{0,2}R")
@@ -25,7 +25,7 @@ _NEAR_MISSES = {
     for spelling in ("KG/CM2", "KGF/CM2", "KNOTS", "LB/IN2", "AMPERES")
     for at in range(len(spelling))
     for letter in (*ALPHABET[1:], "")
-} | {"RMIN": parse_unit("rpm")}
+} | dict.fromkeys(["RMIN", "RLMIN", "RIMIN", "R1MIN", "R/MN", "R/MLN"], parse_unit("rpm"))
 _OTHER_INK = 0.2  # In redness.
 _SAME_READING = 0.06  # Of most of the span, between two scales of one dial.
 
@@ -41,7 +41,8 @@ class Legend:
 
 def _parse(text: str, *, is_numeral: bool) -> tuple[Unit | None, float]:
     multiplier, text = 1.0, re.sub(r"(?<=[10])O", "0", text)
-    if match := _MULTIPLIER.fullmatch(text):
+    match = _MULTIPLIER.fullmatch(text)
+    if match and (not match[1] or parse_unit(match[1])):
         text, multiplier = match[1] + match[4], float(match[2] or match[3])
     elif (match := NUMBER_AND_UNIT.fullmatch(text)) and (is_numeral or len(match[2]) > 2):
         text = match[2]  # As in 50lb; but 20°C among the words is a note on calibration.
@@ -58,8 +59,12 @@ def needs_second_look(word: Printed) -> bool:
     return 0.03 < as_unit < 0.9 or any(_MULTIPLIER_HINT.search(text) for text in word.readings)
 
 
-def read_legends(texts: Sequence[Printed], numeral_height: float) -> list[Legend]:
-    """Each unit that is read with confidence, with its multiplier; and any multiplier left over."""
+def read_legends(texts: Sequence[Printed], numerals: Sequence[Printed]) -> list[Legend]:
+    """Each unit that is read with confidence, with its multiplier; and any multiplier left over.
+
+    `numerals` are those of the scales.
+    """
+    numeral_height = np.median([numeral.height for numeral in numerals])
     units, multipliers = [], []
     for word in texts:
         by_unit: Counter[Unit | None] = Counter()
@@ -70,9 +75,9 @@ def read_legends(texts: Sequence[Printed], numeral_height: float) -> list[Legend
             by_multiplier[multiplier] += chance  # type: ignore[assignment]
         del by_unit[None], by_multiplier[1.0]
         factor: float | None = 1.0
-        if by_multiplier.total() > _DOUBTFUL_MULTIPLIER:
+        if by_multiplier.total() > _DOUBTFUL_MULTIPLIER and not any(_on(word, n) for n in numerals):
             ((factor, chance),) = by_multiplier.most_common(1)
-            factor = factor if chance > 0.8 * by_multiplier.total() else None
+            factor = factor if chance > max(0.75 * by_multiplier.total(), _SURE_MULTIPLIER) else None
         ((unit, chance),) = by_unit.most_common(1) or [(None, 0)]
         is_letter = len(word.best()) == 1
         large = word.height > _LEAST_LETTER * numeral_height
@@ -81,7 +86,7 @@ def read_legends(texts: Sequence[Printed], numeral_height: float) -> list[Legend
         elif factor != 1:
             multipliers.append(Legend(None, factor, 1, word))
     # A word may have been read in two frames, one of which took in only part of it.
-    whole = sorted(units + multipliers, key=lambda x: (-len(_word(x).best()), -x.chance))
+    whole = sorted(units + multipliers, key=lambda x: (x.multiplier in (1, None), -len(_word(x).best()), -x.chance))
     kept = [x for n, x in enumerate(whole) if not any(_within(x, other) for other in whole[:n])]
     units, multipliers = [x for x in kept if x.unit], [x for x in kept if not x.unit]
     for legend in multipliers:
@@ -100,10 +105,13 @@ def _word(legend: Legend) -> Printed:
 
 
 def _within(part: Legend, whole: Legend) -> bool:
-    frame = _word(whole).frame
-    along, down = frame[1:] @ (_word(part).centre - frame[0]) / np.square(frame[1:]).sum(1)
-    said = part.multiplier in (1, whole.multiplier) and (whole.unit or not part.unit)
-    return bool(said and max(abs(along), abs(down)) < 0.55)
+    said = part.multiplier in (1, None, whole.multiplier) and (whole.unit or not part.unit)
+    return bool(said) and _on(_word(part), _word(whole))
+
+
+def _on(one: Printed, other: Printed) -> bool:
+    axes = other.frame[1:]
+    return bool(np.abs(axes @ (one.centre - other.centre) / np.square(axes).sum(1)).max() < 0.55)
 
 
 def _adjoin(one: Printed, other: Printed) -> bool:
@@ -118,6 +126,8 @@ def assign_legends(
 ) -> list[Legend]:
     """Each scale's legend. `numerals` holds each scale's, then those of an unread one, if any."""
     bare = [legend for legend in legends if legend.unit is None]
+    if len(numerals) == 1 and any(x.unit and x.word and _sureness(x) for x in legends):
+        legends = [legend for legend in legends if legend.word]  # The dial's word goes first.
     by_size = sorted((x for x in legends if _suits(x, scales)), key=_prominence)
     surest = max(map(_sureness, by_size), default=0)
     leading = {x.unit.quantity for x in by_size if x.unit and _sureness(x) == surest}

@@ -1,6 +1,6 @@
 """What MacuNet sees in one box."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -36,7 +36,8 @@ class Look:
 
     @cached_property
     def ends(self) -> Ends:
-        return seen_ends(self.maps["heat"], self.face)
+        needle = None if isinstance(self.pointer, str) else self.pointer.angle_rad
+        return replace(seen_ends(self.maps["heat"], self.face), needle=needle)
 
     @cached_property
     def majors(self) -> Array:

@@ -27,7 +27,7 @@ _MULTIPLIER_COST = 0.6
 _RING_COST = 12.0  # For each radius by which neighbours differ, beyond `_RING_WIDTH`.
 _RING_WIDTH = 0.09
 _KINK_COST = 4.0  # For each unit by which the log of the spacing changes, beyond `_KINK_SLACK`.
-_KINK_SLACK = 0.08
+_KINK_SLACK = 0.12
 _SQUEEZE_COST = 0.6  # In its place after the first interval, which meters often squeeze.
 _BEAM = 4
 
@@ -39,7 +39,10 @@ class Mark(NamedTuple):
     confidence: float
     position: float
     radius: float
-    on_tick: bool
+    snap: float = 0.0
+    """How far its position was moved, to lie on the nearest long tick."""
+    ticks: Sequence[float] = ()
+    """How far from the numeral itself each long tick lies that it may label."""
     readings: Sequence[tuple[str, float]] = ()
     """All that it may say, with the chances."""
 

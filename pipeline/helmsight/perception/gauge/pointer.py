@@ -17,6 +17,8 @@ _SAME_RAD = 0.07
 # Grey levels by which red exceeds the other channels, on a red needle and on any other.
 _RED, _NOT_RED = 40, 20
 
+_DARK_FACE, _BURNT, _BEYOND_INK = 150, 246, 12  # Grey levels.
+
 _RADII = np.linspace(0.3, 0.92, 16)
 _OUTER = 4  # The last of those radii.
 _FAN = np.linspace(-0.09, 0.09, 19)
@@ -28,6 +30,8 @@ class Pointer:
     sd_rad: float
     likelihood: float
     redness: float
+    whiteness: float
+    """On a dark face, the level of its darkest channel."""
 
 
 def find_pointer(crop: Image, tip_heat: Array, mask_logits: Array, face: Face) -> Pointer | str:
@@ -37,6 +41,11 @@ def find_pointer(crop: Image, tip_heat: Array, mask_logits: Array, face: Face) -
     for angle, radius, height in zip(*face.polar(tips), heights, strict=True):
         if abs(radius - 1) < 0.2 and (needle := _follow(crop, mask_logits, face, angle, height)):
             needles.append(needle)
+    # A strip light's reflection is burnt out, where a white needle is only as white as the ticks.
+    burnt = [n for n in needles if n.whiteness > _BURNT and n.whiteness > _ink(crop, face) + _BEYOND_INK]
+    needles = [needle for needle in needles if needle not in burnt]
+    if burnt and all(needle.redness > _RED for needle in needles):
+        return "glare"
     if not needles:
         return "no_needle"
     best, *others = sorted(needles, key=lambda needle: -needle.likelihood)
@@ -50,6 +59,12 @@ def find_pointer(crop: Image, tip_heat: Array, mask_logits: Array, face: Face) -
     if plain.redness < _NOT_RED and marks[0].redness > _RED:
         return plain
     return "two_needles"
+
+
+def _ink(crop: Image, face: Face) -> float:
+    """The level of the whitest things along the scale."""
+    x, y = face.pixels(np.linspace(0, 2 * np.pi, 600)).astype(np.float32).T[..., None]
+    return float(np.percentile(cv2.remap(crop, x, y, cv2.INTER_NEAREST).min(2), 97))
 
 
 def _follow(
@@ -74,4 +89,5 @@ def _follow(
         float(np.hypot(0.008, disagreement / 2)),
         heat * support**2,
         float(np.average(red, weights=mask**2)),
+        float(np.median(colours.min(2).max(0))) * bool(np.median(colours) < _DARK_FACE),
     )

@@ -1,5 +1,6 @@
 """One picture to the readings of its dials."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -12,7 +13,7 @@ from helmsight.core.engine import Engine
 from helmsight.core.results import OK, Box, GaugeReading
 from helmsight.core.units import parse_unit
 from helmsight.perception.gauge.faults import diagnose
-from helmsight.perception.gauge.finder import LIKELY, Candidate, find_dials, overlap, reading_order
+from helmsight.perception.gauge.finder import LIKELY, SURE, Candidate, find_dials, reading_order
 from helmsight.perception.gauge.graduation import Scale, graduate
 from helmsight.perception.gauge.layout import other_ends, place_numerals
 from helmsight.perception.gauge.legend import needs_second_look
@@ -29,7 +30,8 @@ _LEAST_VISIBLE = 0.7  # Of the box's width and of its height.
 _WELL_READ = 3.0  # A scale's score that needs no second look at the numerals.
 _MOST_REREAD = 3
 _REFRAMED = np.array([[1, 1.1, 0.8], [1, 1.05, 1.2]])[..., None]  # Factors on a frame's rows.
-_SAME_DIAL = 0.3  # Overlap.
+_WORTH_RETRYING = ("unclear_scale", "no_needle", "covered", "blurred")
+_RETRY_REACH = 1.4  # Radii of the scale.
 
 _Scales = list[Scale | None] | str
 
@@ -66,18 +68,43 @@ class DialReader:
         for candidate in find_dials(self.finder, image):
             study = self.study(image, candidate.box, dial)
             if is_dial(study, candidate):
-                studies.append(study)
-        whole = (0.0, 0.0, float(size[0]), float(size[1]))
-        boxes = [study.reading.box or whole for study in studies]
-        unread = len(studies) == 1 and studies[0].reading.value is None
-        if not studies or (unread and overlap(boxes[0], whole) > _SAME_DIAL):
+                studies.append(self._second_try(image, study, dial))
+        if dial.min is not None and not dial.table and sum(x.reading.value is not None for x in studies) > 1:
+            studies = self._of_that_range(image, studies, dial)
+        if all(study.reading.value is None for study in studies):
             # A tight crop may leave the finder too little of the dial's outline.
-            cropped = self.study(image, whole, dial)
-            if cropped.reading.value is not None:
-                return [cropped]
-        if not studies:
-            return [Study(without_value(dial, None, "no_dial"))]
-        return [studies[index] for index in reading_order(boxes)]
+            whole = self.study(image, (0.0, 0.0, float(size[0]), float(size[1])), dial)
+            studies = [whole] if whole.reading.value is not None else studies
+        studies = _distinct(studies) or [Study(without_value(dial, None, "no_dial"))]
+        return [studies[n] for n in reading_order([s.reading.box or (0, 0, 1, 1) for s in studies])]
+
+    def _of_that_range(self, image: Image, studies: list[Study], dial: DialSetup) -> list[Study]:
+        """A range also fits a dial that is numbered in tenths of it. Prefer one that is not."""
+        ends: list[set[float]] = []
+        for study in studies:
+            own = self.study(image, study.reading.box or (0, 0, 1, 1), DialSetup()).layout
+            ends.append({x.high for x in (own.scale, *own.others) if x} if own else set())
+        if not any(dial.max in highs for highs in ends):
+            return studies
+        return [
+            Study(without_value(dial, study.reading.box, "range_mismatch"))
+            if highs and dial.max not in highs
+            else study
+            for study, highs in zip(studies, ends, strict=True)
+        ]
+
+    def _second_try(self, image: Image, first: Study, dial: DialSetup) -> Study:
+        """A dial that was not read, in a box drawn around the scale that MacuNet saw."""
+        look = first.look
+        if look is None or first.reading.status not in _WORTH_RETRYING:
+            return first
+        angles = np.linspace(*look.ends.span(), 16)
+        points = np.vstack([look.face.pixels(angles, _RETRY_REACH), look.face.pixels(angles, 0.2)])
+        points = (points @ look.to_image[:, :2] + look.to_image[:, 2]).clip(0, image.shape[1::-1])
+        second = self.study(image, (*points.min(0).tolist(), *points.max(0).tolist()), dial)
+        if second.reading.value is None:
+            return first
+        return replace(second, reading=replace(second.reading, box=first.reading.box))
 
     def study(self, image: Image, box: Box, dial: DialSetup) -> Study:
         visible = np.minimum(box[2:], image.shape[1::-1]) - np.maximum(box[:2], 0)
@@ -142,10 +169,25 @@ class DialReader:
         return texts
 
 
+def _distinct(studies: list[Study]) -> list[Study]:
+    """Of those that saw one pivot from different boxes, the first that has a value."""
+    kept: list[Study] = []
+    for study in sorted(studies, key=lambda study: study.reading.value is None):
+        if not any(_same_pivot(study.look, other.look) for other in kept):
+            kept.append(study)
+    return kept
+
+
+def _same_pivot(*looks: Look | None) -> bool:
+    rims = [x.face.pixels(np.zeros(2), np.arange(2)) @ x.to_image[:, :2] + x.to_image[:, 2] for x in looks if x]
+    return len(rims) == 2 and math.dist(rims[0][0], rims[1][0]) < 0.15 * math.dist(*rims[1])
+
+
 def is_dial(study: Study, candidate: Candidate) -> bool:
-    """A faint candidate must have a needle and a scale, and a likely one only a face or a fault."""
     if candidate.score < LIKELY:
         return study.reading.value is not None or study.reading.fraction is not None
+    if candidate.score < SURE:
+        return study.look is not None and study.look.seen_share(*study.look.ends.span()) > 0.5
     return study.reading.status != "no_dial"
 
 
@@ -174,7 +216,7 @@ def _choose(scales: list[Scale | None], unit: str | None) -> tuple[int, str]:
     """Which scale is the record's, or why none is."""
     wanted = parse_unit(unit)
     if wanted and any(scales):
-        units = [scale and scale.unit for scale in scales]
+        units = [scale.unit if scale else None for scale in scales]
         return (units.index(wanted.name), OK) if wanted.name in units else (0, "unit_mismatch")
     if unit and (len(scales) > 1 or (scales[0] and scales[0].unit)):
         return 0, "unit_mismatch"

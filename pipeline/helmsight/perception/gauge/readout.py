@@ -9,7 +9,8 @@ from helmsight.calibration.dial import DialSetup
 from helmsight.core.arrays import Array
 from helmsight.core.results import OK, Box, GaugeReading, ScaleReading
 from helmsight.perception.gauge.face import Face
-from helmsight.perception.gauge.graduation import Graduation, Knot, Scale
+from helmsight.perception.gauge.graduation import Graduation, Scale
+from helmsight.perception.gauge.knots import Knot
 from helmsight.perception.gauge.layout import Ends
 
 _MOST_SD = 0.02  # Of the span.

@@ -23,6 +23,7 @@ _DOUBT_COST = 0.2
 _UNPRINTED_MINUS_COST = 0.1
 _STRAY_MINUS_COST = 0.7
 _ANTICLOCKWISE_COST = 0.3
+_NEEDLESS_POINT_COST = 0.45
 _SKIP_COST = 0.1  # For each step whose numeral is missing.
 
 _RING_WIDTH = 0.13  # Radii, between neighbours.
@@ -86,22 +87,31 @@ def values_of(mark: Mark) -> dict[float, float]:
     return {value: worth for value, worth in worths.items() if worth > 0}
 
 
-def find_rings(marks: Sequence[Mark]) -> list[Ring]:
-    """Every ring that the numerals allow, the best first. They may contradict each other."""
-    values = [values_of(mark) for mark in marks]
+def find_rings(marks: Sequence[Mark], within: tuple[float, float] | None = None) -> list[Ring]:
+    """Every ring that the numerals allow, the best first. They may contradict each other.
+
+    Rings keep `within` those positions. Without them, they may run round the whole face.
+    """
+    first_rad, last_rad = within or (-math.inf, math.inf)
+    values = [values_of(mark) if first_rad < mark.position < last_rad else {} for mark in marks]
     rings: list[Ring] = []
     grown: set[tuple[int, float, int, float]] = set()
     for first, second, step in _seeds(marks, values):
-        if (first.mark, first.value, second.mark, second.value) in grown:
+        if (first.mark, first.value, second.mark, second.value) in grown or second.position > last_rad:
             continue
         stops = [first, second]
         for way in (1, -1):
-            while stop := _next(marks, values, stops, step * way, way):
+            while (stop := _next(marks, values, stops, step * way, way)) and (
+                first_rad < stop.position < last_rad
+            ):
                 stops.append(stop)
             stops.reverse()
         grown.update((a.mark, a.value, b.mark, b.value) for a, b in pairwise(stops))
         stops = _with_vacuum(marks, stops) if step > 0 else stops
         score = sum(stop.worth for stop in stops) - _ANTICLOCKWISE_COST * (step < 0)
+        # Whole numbers are not printed as 6.0, so no point has been lost from them.
+        pointless = sum(number(marks[s.mark].text) == 10 * abs(s.value) > 0 for s in stops)
+        score -= _NEEDLESS_POINT_COST * pointless * (step % 1 == 0)
         radii = sorted(marks[stop.mark].radius for stop in stops)
         rings.append(Ring(tuple(stops), step, score, radii[len(radii) // 2]))
     return sorted(rings, key=lambda ring: -ring.score)
@@ -181,8 +191,10 @@ def _next(
             if not 0.04 < gap < room or stray > 1 + 0.25 * count:
                 continue
             change = math.log(gap / count / pitch)
-            # Meters squeeze the interval next to zero, and a compound gauge changes unit there.
-            at_zero = count == 1 and 0 in (value, last.value, before.value)
+            # Meters squeeze their first interval, and a compound gauge changes unit at zero.
+            squeezed = (value if change < 0 else before.value) == 0
+            squeezed |= change < 0 and way < 0 and abs(marks[index].position) < 0.1
+            at_zero = count == 1 and (squeezed or last.value == 0)
             if abs(change) > (1.3 if at_zero else _UNEVEN if count == 1 else 2 * _EVEN):
                 continue
             cost = _UNEVEN_COST * min(max(abs(change) - _EVEN, 0), 0.2 if at_zero else 1)

@@ -15,11 +15,13 @@ from helmsight.perception.gauge.matching import Anchor, Chain, Mark, number
 from helmsight.perception.gauge.rings import TURN, Ring, Stop, find_rings
 from helmsight.perception.gauge.text import Printed
 
-_CONFIRMED = 2.3  # A ring's score is about one for each numeral on it.
+_CONFIRMED = 2.5  # A ring's score is about one for each numeral on it.
 _CLEARLY_BETTER = 0.35
 _APART = 0.1  # Radii, between the rings of a dual scale.
 _LEAST_NUMBERED = 0.42  # Of the sweep.
-_SEEN_END = 0.2  # Heat.
+_SEEN_END, _SURE_END = 0.2, 0.45  # Heat.
+_OVERHANG_RAD = 0.36
+_CLOSED = 0.85  # The share of the gap between the ends that shows a scale.
 _MOST_STEPS_UNREAD = 3
 _ATMOSPHERE_PA = 104_000
 _VACUUM_SPANS = (0.1, 1, 30, 76, 760)  # In MPa, bar, inHg, cmHg and mmHg.
@@ -34,7 +36,7 @@ def survey(look: Look, texts: Sequence[Printed], unit: Unit | None) -> list[Scal
     """
     numerals = [text for text in texts if text.is_numeral or _is_number(text)]
     marks = place_numerals(numerals, look.majors, look.face, look.ends)
-    rings = _chosen(find_rings(marks))
+    rings = _chosen(find_rings(marks, _room(look)))
     if any(map(_is_clock, rings)):
         return "no_dial"
     pairs = [(ring, scale) for ring in rings if (scale := _scale(ring, marks, look))]
@@ -54,8 +56,7 @@ def survey(look: Look, texts: Sequence[Printed], unit: Unit | None) -> list[Scal
     groups = [[numerals[index] for index in ring.indices()] for ring, _ in pairs]
     if len(pairs) == 1 and max(len(outside), len(inside)) >= 3:
         groups.append([numerals[index] for index in max(outside, inside, key=len)])
-    height = float(np.median([numeral.height for numeral in groups[0]]))
-    legends = read_legends(texts, height) + [Legend(unit, 1.0)] * (unit is not None)
+    legends = read_legends(texts, [numerals[index] for index in used]) + [Legend(unit, 1.0)] * (unit is not None)
     assigned = assign_legends(legends, scales, groups, look.redness)
     vacuum = any("VAC" in text.best() for text in texts)
     finished = [
@@ -67,6 +68,15 @@ def survey(look: Look, texts: Sequence[Printed], unit: Unit | None) -> list[Scal
 
 def _is_number(text: Printed) -> bool:
     return number(text.best()) is not None
+
+
+def _room(look: Look) -> tuple[float, float] | None:
+    """The positions at which numerals can be, if the scale plainly has two ends."""
+    ends = look.ends
+    gap = ends.start + ends.sweep, ends.start + TURN
+    if min(ends.first_heat, ends.last_heat) < _SURE_END or look.seen_share(*gap) > _CLOSED:
+        return None
+    return -_OVERHANG_RAD, ends.sweep + _OVERHANG_RAD
 
 
 def _chosen(rings: list[Ring]) -> list[Ring]:
@@ -104,8 +114,8 @@ def _scale(ring: Ring, marks: Sequence[Mark], look: Look) -> Scale | None:
         start, values = closed
         ends = Ends(ends.start + start, TURN)
     else:
-        seen_first = ends.first_heat > _SEEN_END and first.position > -0.2
-        seen_last = ends.last_heat > _SEEN_END and last.position < ends.sweep + 0.2
+        seen_first = ends.first_heat > _SEEN_END and first.position > -_OVERHANG_RAD
+        seen_last = ends.last_heat > _SEEN_END and last.position < ends.sweep + _OVERHANG_RAD
         start = 0 if seen_first else first.position
         end = ends.sweep if seen_last else last.position
         values = (
@@ -113,7 +123,7 @@ def _scale(ring: Ring, marks: Sequence[Mark], look: Look) -> Scale | None:
             _end_value(last, stops[-2], ring.step, end - last.position),
         )
         heats = ends.first_heat * seen_first, ends.last_heat * seen_last
-        ends = Ends(ends.start + start, end - start, *heats)
+        ends = Ends(ends.start + start, end - start, *heats, ends.needle)
     if last.position - first.position < _LEAST_NUMBERED * ends.sweep:
         return None
     anchors = tuple(
@@ -141,7 +151,7 @@ def _closed(
     if (
         abs(steps - round(steps)) < 0.015 * steps
         and 0 <= lead < unread + 0.5 < _MOST_STEPS_UNREAD + 1
-        and look.seen_share(*gap) > 0.85
+        and look.seen_share(*gap) > _CLOSED
     ):
         return first.position - lead * pitch, (0, round(steps) * step)
     return None
@@ -202,8 +212,9 @@ def _finished(scale: Scale, legend: Legend, negative: bool) -> Scale | None:
 
 def _fuel_scale(marks: Sequence[Mark], ends: Ends) -> list[Scale | None] | str:
     """Empty to full, as 0 to 1."""
-    letters = [mark for mark in marks if mark.text in ("E", "F") and mark.confidence > 0.8]
-    if sorted(mark.text for mark in letters) != ["E", "F"] or len(marks) > 4:
+    clear = [mark for mark in marks if mark.confidence > 0.8 and "?" not in mark.text]
+    letters = [mark for mark in clear if mark.text in ("E", "F")]
+    if {mark.text for mark in letters} != {"E", "F"} or len({mark.text for mark in clear}) > 3:
         return "unclear_scale"
     graduation = graduate(letters, ends, 0, 1)
     return "unclear_scale" if isinstance(graduation, str) else [Scale(graduation, 0, 1)]

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from helmsight.calibration.dial import Landmark, MarkTable
-from helmsight.perception.gauge.graduation import Graduation, Knot, Scale
+from helmsight.perception.gauge.graduation import Graduation, Scale
+from helmsight.perception.gauge.knots import Knot
 from helmsight.perception.gauge.layout import signed
 from helmsight.perception.gauge.look import Look
 from helmsight.perception.gauge.text import Printed

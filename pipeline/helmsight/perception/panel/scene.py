@@ -33,7 +33,7 @@ _SIDE_PX = 400
 _POINTS = 250
 _CHANGED_LEVEL, _CHANGED_SHARE = 50, 0.003
 _MOST_PAIRINGS = 6
-_TURNS_DEG = ((0,), (-12, 12), (-24, 24))  # Tried in turn, until one matches.
+_TURNS_DEG = ((0,), (-12, 12), (-24, 24))  # Tried in turn, until one explains most.
 _LEAST_EXPLAINED = 12  # Points.
 # A motion beats another if it alone explains this many points, which is more than a needle has,
 # and this many times as many as the other alone does.
@@ -87,17 +87,19 @@ def camera_motions(before: View, now: View) -> list[Array]:
     tried: list[tuple[Array, Array]] = []
     for turns in _TURNS_DEG:
         tried += [_tried(before, now, guess) for guess in _guesses(before, now, turns)]
-        standing = [
-            (motion, explained)
-            for motion, explained in tried
-            if explained.sum() >= _LEAST_EXPLAINED
-            and not any(_beats(other, explained) for _, other in tried)
-        ]
-        if any(_fits_background(before, now, *pair) for pair in standing):
-            return [rescaled(motion, 1 / now.zoom) for motion, _ in standing]
+        if any(2 * explained.sum() > len(explained) for _, explained in tried):
+            break
+    standing = [
+        (motion, explained)
+        for motion, explained in tried
+        if explained.sum() >= _LEAST_EXPLAINED
+        and not any(_beats(other, explained) for _, other in tried)
+    ]
+    if any(_fits_background(before, now, *pair) for pair in standing):
+        return [rescaled(motion, 1 / now.zoom) for motion, _ in standing]
     in_place = [any(overlap(a, b) > SAME_PLACE for b in now.boxes) for a in before.boxes]
     # The light may have changed beyond matching, or hide everything.
-    return [STAY] if not now.boxes or (all(in_place) and len(in_place) == len(now.boxes)) else []
+    return [STAY] if not now.boxes or not before.boxes or (all(in_place) and len(in_place) == len(now.boxes)) else []
 
 
 def dial_motions(before: View, now: View, motions: Sequence[Array], box: Box) -> list[Array]:

@@ -18,12 +18,13 @@ from helmsight.perception.gauge.readout import Layout, without_value
 from helmsight.perception.panel.learning import Lesson, Lessons
 from helmsight.perception.panel.lock import Lock
 from helmsight.perception.panel.matching import moved_box, then
-from helmsight.perception.panel.scene import SAME_PLACE, View
+from helmsight.perception.panel.scene import SAME_PLACE, STAY, View
 from helmsight.perception.panel.sight import Sight
 from helmsight.perception.panel.steady import Steadier
 
 _NEEDLE_SD_RAD = 0.008
 _SAME_NEEDLE_RAD = 0.06
+_SURE_END = 0.5  # Heat.
 _STEP = 0.015  # Of the sweep, in one frame. The needle may be an identical neighbour's.
 _AUDIT_FRAMES = 50
 _AUDIT_MISS = 0.025  # Of the span.
@@ -42,7 +43,7 @@ class _Bearing:
 
 class Track:
     def __init__(self, dial: DialSetup, box: Box, reader: DialReader, needle: Engine) -> None:
-        self.dial, self.box = dial, box
+        self.dial, self.box, self._first_box = dial, box, box
         self.lost = self.in_doubt = False
         self._reader, self._needle = reader, needle
         self._bearing: _Bearing | None = None
@@ -51,13 +52,15 @@ class Track:
         self._settled: Lesson | None = None
         self._places = np.empty(0)
         self._sweep_rad = 1.0
-        self._frames = self._failures = self._unheld = self._misses = 0
+        self._frames = self._known = self._failures = self._unheld = self._misses = 0
         self._failure = without_value(dial, box, "no_dial")
         self._retry_s = -np.inf
 
     def update(self, sight: Sight) -> GaugeReading:
         self._frames += 1
         self._steadier.forget_before(sight.now_s)
+        if self._settled and len(self._settled.look.crop) != self._reader.macunet.input_shape[1]:
+            self._settled, self._lessons = None, Lessons()  # New engines see it at another size.
         lock = self._lock
         crop = lock.follow(sight.image, lock.to_image) if lock else None
         angle = self._quick_angle(crop)
@@ -70,7 +73,7 @@ class Track:
                 self.lost = True
                 return without_value(self.dial, None, "ambiguous")
             angle = angle if crop is held else self._quick_angle(crop)
-        self.lost = crop is None
+        self.lost, self._known = crop is None, self._known + 1
         if crop is None or self._settled is None:
             return self._study(sight)
         self._unheld = self._failures = 0
@@ -86,9 +89,17 @@ class Track:
             boxes = [moved_box(bearing.box, motion) for motion in motions]
             here = any(overlap(box, self.box) > SAME_PLACE for box in boxes)
             self.in_doubt = len(boxes) != 1 and (broken or bool(boxes and not here))
+            if self.in_doubt and self._known < _PATIENCE:
+                # The very first frames may have been the bad ones.
+                self._bearing = self._lock = None
+                self._lessons, self._steadier, self._known = Lessons(), Steadier(), 0
+                self.in_doubt, self.box = False, self._first_box
+                return None
             if self.in_doubt:
                 return None
-            if len(boxes) == 1 and (crop is None or not here):
+            # Ticks repeat, so a hold can slip by a whole tick when the picture turns.
+            slipped = broken and len(boxes) == 1 and motions[0] is not STAY
+            if len(boxes) == 1 and (crop is None or slipped or not here):
                 self.box, crop = boxes[0], None
                 if lock and bearing.to_image is not None:
                     crop = lock.follow(sight.image, then(bearing.to_image, motions[0]))
@@ -153,6 +164,9 @@ class Track:
         to_image, self.box = self._lock.to_image, self._lock.box
         if angle is None or self._steadier.is_surprise(self._place(angle)):
             seen = _careful_angle(look_at(self._reader.macunet, crop, key.look.to_image), key)
+            if seen == "moved":
+                self._settled, self._lessons = None, Lessons()
+                return self._study(sight)
             if isinstance(seen, str):
                 return without_value(self.dial, self.box, diagnose(crop, seen))
             if angle is not None and abs(signed(seen - angle)) > _SAME_NEEDLE_RAD:
@@ -210,4 +224,9 @@ def _careful_angle(look: Look | None, key: Lesson) -> float | str:
         return look.pointer
     if look.is_covered(*key.layout.graduation.ends_rad()):
         return "covered"
+    now, before = look.ends, key.look.ends
+    turns = signed(np.subtract(now.span(), before.span()))
+    sure = min(now.first_heat, now.last_heat, before.first_heat, before.last_heat) > _SURE_END
+    if sure and abs(turns.sum()) > 2 * _SAME_NEEDLE_RAD > 2 * np.ptp(turns):
+        return "moved"
     return float(key.look.face.polar(look.face.pixels(np.array([look.pointer.angle_rad])))[0][0])

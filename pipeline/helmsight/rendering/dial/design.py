@@ -266,7 +266,8 @@ def _sub_dial(
 ) -> tuple[list[Mark], Array]:
     """Its marks, and the outline of what is printed."""
     size, reach = rng.uniform(0.25, 0.58), rng.uniform(0.6, 1.9)
-    lettering = replace(style.lettering, height=rng.uniform(0.13, 0.22))
+    reach = rng.uniform(1.3, 1.8) if size > 0.42 and rng.random() < 0.6 else reach
+    lettering = replace(style.lettering, height=rng.uniform(0.1, 0.22))
     hanging = reach < 1
     first, last = opposite_rad + np.pi * hanging + np.array([-reach, reach])
     scale = random_scale(rng, first, last, replace(style, lettering=lettering, weight=1.4))

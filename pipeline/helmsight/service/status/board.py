@@ -35,6 +35,7 @@ class StatusBoard:
         wires: Mapping[str, Wire],
     ) -> None:
         self.lanes: Sequence[Lane] = ()
+        self.recording: Mapping[str, int] = {}
         self._config, self._health, self._cameras, self._wires = config, health, cameras, wires
         self._seen: dict[tuple[str, str], tuple[Frame, Sequence[Result]]] = {}
         self._heard: dict[tuple[str, str | None], tuple[Result, float]] = {}
@@ -148,6 +149,7 @@ class StatusBoard:
                 }
                 for key, reading, age_s in self._gauges()
             ],
+            "recording": dict(self.recording),
             "outputs": [self._output(name, wire) for name, wire in self._wires.items()],
         }
 

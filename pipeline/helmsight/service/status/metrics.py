@@ -36,13 +36,15 @@ _TABLES = {
     "gauges": ({"camera": "source", "gauge": "label", "unit": "unit"}, {"value": "gauge_value"}),
     "attitude": ({}, {"roll_deg": "roll_degrees", "pitch_deg": "pitch_degrees"}),
     "drift": ({"output": "source"}, {f"{x}_deg": f"{x}_drift_degrees" for x in ("roll", "pitch")}),
+    "recording": ({}, {"frames": "recorded_frames_total", "dropped": "recording_drops_total"}),
     "service": ({}, {"working": "working"}),
 }
 
 
 class _Snapshot:
     def __init__(self, state: State) -> None:
-        self._state = state | {"attitude": [state["attitude"] or {}], "service": [state]}
+        self._state = state | {name: [state[name] or {}] for name in ("attitude", "recording")}
+        self._state["service"] = [state]
 
     def collect(self) -> Iterator[Metric]:
         for table, (labels, metrics) in _TABLES.items():

@@ -88,8 +88,11 @@ function show(state) {
   showAttitude(state);
   showGauges(state);
   showCameras(state);
-  showTable("tasks", ["Camera", "Task", "Rate", "Dropped", "Failed"],
-    state.tasks.map((x) => [x.camera, x.task, hertz(x.rate_hz), x.dropped, x.failed]));
+  const tasks = state.tasks.map((x) => [x.camera, x.task, hertz(x.rate_hz), x.dropped, x.failed]);
+  if (state.recording?.frames != null) {
+    tasks.push(["all", "recording", `${state.recording.frames} frames`, state.recording.dropped, ""]);
+  }
+  showTable("tasks", ["Camera", "Task", "Rate", "Dropped", "Failed"], tasks);
   showTable("outputs", ["Output", "Port", "State", "Rate", "Dropped", "Delay, 99%"],
     state.outputs.map((x) => [x.name, x.port, x.up ? "open" : "failed", hertz(x.rate_hz), x.dropped,
       age(x.latency_p99_s)]));

@@ -61,7 +61,10 @@ class SceneMaker:
     def _render(self, number: int, is_dial: bool) -> Sprite:
         rng, fonts = np.random.default_rng([self._seed, 1 + is_dial, number]), installed_fonts()
         if is_dial:
-            dial: Dial = random_dial(rng, fonts, "corner" if rng.random() < 0.17 else None)
+            dial: Dial = random_dial(rng, fonts, "corner" if rng.random() < 0.15 else None)
+            wants_sub_dial = rng.random() < 0.12
+            while wants_sub_dial and dial.sub_dial is None:
+                dial = random_dial(rng, fonts, "offset" if rng.random() < 0.4 else "round")
         else:
             kind = rng.choice([*LOOKALIKES, "lamp", "display", "display"])
             dial = lookalike(rng, kind, fonts[rng.integers(len(fonts))])
@@ -98,9 +101,11 @@ class SceneMaker:
         for is_dial in plan:
             sprite = self._sprite(rng, index, is_dial)
             if style > 0.85:
-                box = np.append(np.zeros(2), visible) + rng.normal(0, 0.05 * size, 4)
+                cropped = rng.uniform(0, 0.13) * size * np.array([-1, -1, 1, 1])
+                box = np.append(np.zeros(2), visible) + cropped + rng.normal(0, 0.05 * size, 4)
             else:
                 side = size * np.exp(rng.uniform(np.log(_SMALLEST_PX / size), -0.1))
+                side = max(side, 0.45 * size * rng.uniform(1, 2) * (len(sprite.boxes) > 1))
                 half = side / 2 * (sprite.aspect * rng.uniform(0.9, 1.1)) ** np.array([0.5, -0.5])
                 centre = rng.uniform(np.minimum(half * 0.7, visible / 2), visible - half * 0.5)
                 box = np.append(centre - half, centre + half)

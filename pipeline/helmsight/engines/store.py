@@ -1,0 +1,115 @@
+"""Installed sets of engines. One small file, replaced in one step, says which is in use."""
+
+import fcntl
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel, Field, ValidationError
+
+from helmsight.core.errors import EngineError
+from helmsight.core.paths import data_folder, replacing, sync_folder
+
+FORMAT = 1
+SHIPPED = "the shipped models"
+_KEPT = 3
+_PREFIX = "helmsight-set-"
+
+
+class Entry(BaseModel):
+    folder: Annotated[str, Field(pattern=rf"^{_PREFIX}\w+$")]
+    id: str
+    label: str = ""
+    installed: str
+
+    def __str__(self) -> str:
+        return f"{self.id} ({self.label})" if self.label else self.id
+
+
+class State(BaseModel):
+    format: int = FORMAT
+    chain: list[Entry] = []
+    """The set in use, then those before it. Past the last come the shipped models."""
+    withdrawn: str | None = None
+    """Which set was last taken out of use, and why."""
+
+
+class Store:
+    def __init__(self, folder: Path | None = None) -> None:
+        self.folder = folder or data_folder("engines")
+        self._file = self.folder / "store.json"
+
+    def state(self) -> State:
+        try:
+            state = State.model_validate_json(self._file.read_bytes())
+        except FileNotFoundError:
+            return State()
+        except OSError as error:
+            raise EngineError(f"Cannot read {self._file}: {error.strerror}.") from error
+        except ValidationError as error:
+            raise EngineError(
+                f"{self._file} is damaged. Remove it, and install the bundle again."
+            ) from error
+        if state.format != FORMAT:
+            raise EngineError(f"{self._file} has format {state.format}. Upgrade Helmsight.")
+        return state
+
+    def current(self) -> Path | None:
+        """The folder of the set in use; None for the shipped models."""
+        return next((self.folder / entry.folder for entry in self.state().chain), None)
+
+    def listing(self) -> Iterator[str]:
+        state = self.state()
+        sets = [*(f"{entry}, installed {entry.installed}" for entry in state.chain), SHIPPED]
+        for index, text in enumerate(sets):
+            yield f"{'previous' if index else 'in use':<11}{text}"
+        if state.withdrawn:
+            yield f"{'withdrawn':<11}{state.withdrawn}"
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """For changing the store. What is left unused afterwards is cleared away."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        lock = os.open(self.folder, os.O_RDONLY)
+        try:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError as error:
+                message = f"Another install or rollback is changing {self.folder}. Wait for it."
+                raise EngineError(message) from error
+            self._tidy()
+            try:
+                yield
+            finally:
+                self._tidy()
+        finally:
+            os.close(lock)
+
+    def _tidy(self) -> None:
+        used = {entry.folder for entry in self.state().chain}
+        for folder in self.folder.glob(f"{_PREFIX}*"):
+            if folder.name not in used:
+                shutil.rmtree(folder, ignore_errors=True)
+
+    def new_folder(self) -> Path:
+        """It is not in use until `switch_to`, so a kill at any moment leaves the old set whole."""
+        folder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=self.folder))
+        folder.chmod(0o755)
+        return folder
+
+    def switch_to(self, entry: Entry) -> None:
+        sync_folder(self.folder / entry.folder)
+        earlier = [other for other in self.state().chain if other.id != entry.id]
+        self._write(State(chain=[entry, *earlier][:_KEPT]))
+
+    def withdraw(self, entry: Entry, reason: str) -> None:
+        others = [other for other in self.state().chain if other != entry]
+        self._write(State(chain=others, withdrawn=f"{entry}: {reason}"))
+
+    def _write(self, state: State) -> None:
+        with replacing(self._file) as file:
+            file.write(state.model_dump_json(indent=1).encode())

@@ -1,0 +1,204 @@
+"""One bag, in one file or several, as a recording."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, suppress
+from functools import cached_property, partial
+from itertools import groupby, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from helmsight.calibration.lens import Lens
+from helmsight.core.errors import InputError
+from helmsight.core.frames import Frame
+from helmsight.sources.bags import mcap_file, messages, ros1, sqlite_file
+from helmsight.sources.bags.storage import Raw, Storage, Topic
+from helmsight.sources.recording import ImuSink, Pending, Recording, Span, ready
+
+if TYPE_CHECKING:
+    from helmsight.sources.bags.streams import PacketDecoder
+
+log = logging.getLogger(__name__)
+
+_STORAGES: dict[bytes, type[Storage]] = {
+    ros1.MAGIC: ros1.Ros1Bag,
+    mcap_file.MAGIC: mcap_file.McapFile,
+    sqlite_file.MAGIC: sqlite_file.SqliteFile,
+}
+
+
+def open_bag(path: Path, files: Sequence[Path]) -> "Bag":
+    """A file that a power loss left with no head is reported, and the others are read."""
+    storages, lost = [], []
+    for file in files:
+        with file.open("rb") as stream:
+            head = stream.read(16)
+        kinds = [kind for magic, kind in _STORAGES.items() if head.startswith(magic)]
+        storages += [kind(file) for kind in kinds]
+        lost += [] if kinds else [file]
+    if not storages:
+        raise InputError(f"{path} is not a ROS bag, or is cut off before its first message.")
+    return Bag(path, storages, lost)
+
+
+class Bag(Recording):
+    def __init__(self, path: Path, storages: Sequence[Storage], lost: Sequence[Path] = ()) -> None:
+        self.path, self._storages, self._lost = path, storages, lost
+        self.files = [storage.path for storage in storages]
+        self.notes = storages[0].notes.get("helmsight", {})
+        self._topics: dict[str, Topic] = {}
+        self._counts: Counter[str] = Counter()
+        for topic in (topic for storage in storages for topic in storage.topics.values()):
+            self._topics[topic.name] = topic
+            self._counts[topic.name] += topic.count
+        self.streams = {
+            name: self._counts[name]
+            for name, topic in self._topics.items()
+            if messages.is_picture(topic) and self._counts[name]
+        }
+
+    def require_pictures(self) -> None:
+        if not self.streams:
+            listing = ", ".join(
+                f"{name!r} ({topic.type!r}, {self._counts[name]} messages)"
+                for name, topic in self._topics.items()
+            )
+            damage = "".join(f" {s.path.name} {s.damage}." for s in self._storages if s.damage)
+            raise InputError(f"{self.path} has no images. It holds {listing or 'nothing'}.{damage}")
+
+    def parts(self) -> list[Recording]:
+        runs = groupby(self._storages, lambda storage: storage.notes.get("helmsight"))
+        parts = [Bag(self.path, list(storages)) for _, storages in runs]
+        full = [part for part in parts if part.streams]
+        full[-1]._lost = self._lost
+        return list(full)
+
+    def _messages(self, wanted: set[str]) -> Iterator[Raw]:
+        for storage in self._storages:
+            yield from storage.messages(wanted)
+
+    def _first(self, topic: str, count: int) -> list[Raw]:
+        with closing(self._messages({topic})) as found:  # type: ignore[type-var]
+            return list(islice(found, count))
+
+    @cached_property
+    def fps(self) -> float:  # type: ignore[override]
+        steps = np.diff([raw.log_ns for raw in self._first(next(iter(self.streams)), 12)])
+        return float(1e9 / np.median(steps[steps > 0])) if (steps > 0).any() else 25.0
+
+    def _of_type(self, kind: str) -> list[str]:
+        return [n for n, topic in self._topics.items() if topic.type == kind and self._counts[n]]
+
+    def lens(self, stream: str) -> Lens | None:
+        """From the CameraInfo in the stream's namespace; or the only one, of the only stream."""
+        known = self._of_type(messages.CAMERA_INFO)
+        path = f"/{stream.strip('/')}"
+        spaces = {f"/{name.strip('/')}".rpartition("/")[0]: name for name in known}
+        own = [spaces[space] for space in sorted(spaces) if path.startswith(f"{space}/")]
+        only = known if len(known) == len(self.streams) == 1 else []
+        for name in own[-1:] or only:
+            try:
+                message = messages.deserialize(self._first(name, 1)[0])
+                return messages.lens(message, f"the bag's {name!r}", rectified="_rect" in stream)
+            except (IndexError, InputError, ValueError) as error:
+                log.warning("%r is not used, because %s. Give --camera or --hfov.", name, error)
+        return None
+
+    def pending(
+        self, cameras: Mapping[str, str], span: Span, imu: ImuSink | None = None
+    ) -> Iterator[Pending]:
+        imus = self._of_type(messages.IMU) if imu else []
+        imu_topic = min(imus, key=lambda name: ("raw" in name, name), default=None)
+        reader, first_ns = _FrameReader(self.path, cameras, span), None
+        for raw in self._messages({*cameras, *filter(None, [imu_topic])}):
+            if raw.topic.name in cameras:
+                first_ns = raw.log_ns if first_ns is None else first_ns
+                yield from reader.read(raw, (raw.log_ns - first_ns) * 1e-9)
+            elif imu:
+                with suppress(InputError):
+                    message = messages.deserialize(raw)
+                    if angles := messages.imu_angles_deg(message):
+                        imu(reader.time_s(raw, message), *angles)
+            if reader.is_past_end:
+                break
+        yield from reader.finish()
+        damaged = [
+            f"{storage.path} {storage.damage}" for storage in self._storages if storage.damage
+        ]
+        for what in damaged + [f"{file} is empty or damaged" for file in self._lost]:
+            yield ready(InputError(f"{what}. {reader.extent()} could be read from {self.path}."))
+
+
+class _FrameReader:
+    """Image messages to pending frames. Times are the headers' or the log's, and never both."""
+
+    def __init__(self, path: Path, cameras: Mapping[str, str], span: Span) -> None:
+        self._path, self._cameras, self._span = path, cameras, span
+        self._decoders: dict[str, PacketDecoder] = {}
+        self._stamped: bool | None = None
+        self._count, self._elapsed_s = 0, 0.0
+
+    @property
+    def is_past_end(self) -> bool:
+        return (
+            self._elapsed_s > self._span.end_s + 2
+        )  # Packets of a stream are a little out of order.
+
+    def extent(self) -> str:
+        return f"{self._count} frames, over {self._elapsed_s:.1f} s,"
+
+    def time_s(self, raw: Raw, message: Any) -> float:
+        stamp_s = messages.stamp_s(message)
+        return (
+            stamp_s if (stamp_s if self._stamped is None else self._stamped) else raw.log_ns * 1e-9
+        )
+
+    def read(self, raw: Raw, elapsed_s: float) -> Iterator[Pending]:
+        self._count, self._elapsed_s = self._count + 1, elapsed_s
+        topic = raw.topic
+        try:
+            message = messages.deserialize(raw)
+        except InputError as error:
+            yield ready(self._unusable(topic, error))
+            return
+        self._stamped = messages.stamp_s(message) > 0 if self._stamped is None else self._stamped
+        time_s = self.time_s(raw, message)
+        if codec := messages.video_codec(topic, message):
+            if topic.name not in self._decoders:
+                from helmsight.sources.bags.streams import PacketDecoder  # Slow to import.
+
+                self._decoders[topic.name] = PacketDecoder(codec)
+            yield from self._decoded(topic.name, message.data.tobytes(), (time_s, elapsed_s))
+        elif self._span.holds(elapsed_s):
+            yield partial(self._frame, topic, message, time_s)
+
+    def _frame(self, topic: Topic, message: Any, time_s: float) -> Frame | InputError:
+        try:
+            aspect = float(topic.notes.get("pixel_aspect", 1))
+            image = messages.picture(topic, message)
+        except (InputError, ValueError) as error:
+            return self._unusable(topic, error)
+        return Frame(self._cameras[topic.name], image, time_s, time_s, aspect)
+
+    def _unusable(self, topic: Topic, error: Exception) -> InputError:
+        cause = str(error).rstrip(".")
+        return InputError(f"{self._path}: a message of {topic.name!r} is left out: {cause}.")
+
+    def _decoded(
+        self, name: str, data: bytes | None, times: tuple[float, float]
+    ) -> Iterator[Pending]:
+        for (time_s, elapsed_s), image in self._decoders[name].decode(data, times):
+            if self._span.holds(elapsed_s):
+                yield ready(Frame(self._cameras[name], image, time_s, time_s))
+
+    def finish(self) -> Iterator[Pending]:
+        for name, decoder in self._decoders.items():
+            yield from self._decoded(name, None, (0, 0))
+            told = f"{self._path}: {decoder.pictures} of the {decoder.packets} packets of {name!r}"
+            if not decoder.pictures:
+                yield ready(InputError(f"{told} gave a picture. The stream has no key frame."))
+            elif decoder.pictures < decoder.packets:
+                log.warning("%s gave a picture. The others lack their key frame.", told)

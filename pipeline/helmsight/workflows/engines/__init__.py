@@ -1,0 +1,1 @@
+"""Packing engines into bundles, and installing them."""
