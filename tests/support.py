@@ -9,6 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pynmea2
+from PIL import Image
 
 from helmsight.outputs.pictures import VideoFileWriter
 from helmsight.rendering.dial.shot import Pose, paint_dial
@@ -68,3 +69,24 @@ def wall(size, dials, labels=(), **pose):
         paint_dial(canvas, dial, angle, pose, pose.homography(dial, 2.0 * np.array(box)))
     image = cv2.resize(canvas, size, interpolation=cv2.INTER_AREA)
     return add_noise(image, np.random.default_rng(0), 2)
+
+
+def write_segmented(folder):
+    """A disc on a plain ground, as two people segmented it."""
+    regions = cv2.circle(np.ones((120, 160), np.uint8), (80, 60), 35, 2, -1)
+    picture = np.array([(0, 0, 0), (60, 70, 50), (120, 190, 220)], np.uint8)[regions]
+    for name, image in (("images", picture), ("segments", np.vstack([regions, 9 - regions]))):
+        (folder / name).mkdir()
+        cv2.imwrite(str(folder / name / "a.png"), image)
+
+
+def write_voc(folder, picture, sky=2):
+    """A level sea, whose mask has a palette."""
+    for name in ("JPEGImages", "SegmentationClass"):
+        (folder / name).mkdir()
+    cv2.imwrite(str(folder / "JPEGImages" / "a.jpg"), picture)
+    classes = np.ones(picture.shape[:2], np.uint8)
+    classes[: len(classes) // 2] = sky
+    mask = Image.fromarray(classes)
+    mask.putpalette(np.random.default_rng(0).bytes(768))
+    mask.save(folder / "SegmentationClass" / "a.png")

@@ -4,12 +4,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from helmsight.api import GaugeReader, SeaLineFinder
+    from helmsight.api import EdgeDetector, GaugeReader, SceneLabeller, SeaLineFinder
     from helmsight.calibration.mount import Mount
     from helmsight.core.errors import HelmsightError
-    from helmsight.core.results import GaugeReading, SeaLine
+    from helmsight.core.results import GaugeReading, Scene, SeaLine
 
-__all__ = ["GaugeReader", "GaugeReading", "HelmsightError", "Mount", "SeaLine", "SeaLineFinder"]
+__all__ = [
+    "EdgeDetector",
+    "GaugeReader",
+    "GaugeReading",
+    "HelmsightError",
+    "Mount",
+    "Scene",
+    "SceneLabeller",
+    "SeaLine",
+    "SeaLineFinder",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -51,7 +51,7 @@ def test_a_person_gives_values_to_a_scale_with_no_numerals(tmp_path):
     text = file.read_text()
     angles = re.findall(r"angle_deg = (\S+) }", text)
     for true_deg, value in ((-100, 0), (-30, 0.5), (100, 1)):
-        nearest = min(angles, key=lambda angle: abs(float(angle) - true_deg))  # noqa: B023
+        nearest = min(angles, key=lambda angle: abs(float(angle) - true_deg))
         text = text.replace(f"= {nearest} }}", f"= {nearest}, value = {value} }}")
     file.write_text(text, encoding="utf-8-sig", newline="\r\n")
     cv2.imwrite(str(tmp_path / "b.png"), photograph(TANK, 1.5))

@@ -49,7 +49,9 @@ def test_a_config_gives_the_gauges_and_its_outputs_stay_shut(terminal, tmp_path)
     assert "--topic with one of: bow, panel" in unsure.stderr
     done = helmsight("replay", video, "--config", tmp_path / "c.toml", "--topic", "panel", "--json")
     expected = [panel.value(panel.dials[0].name, time_s) for time_s in range(4)]
-    assert [record["value"] for record in records(done) if record["name"]] == pytest.approx(expected, abs=0.1)
+    assert [record["value"] for record in records(done) if record["name"]] == pytest.approx(
+        expected, abs=0.1
+    )
     assert terminal.lines() == []
 
 

@@ -10,12 +10,12 @@ from support import DATA, helmsight, records, transducers
 pytestmark = pytest.mark.real_data
 
 
-def evaluate(task, folder):
-    return json.loads(helmsight("eval", task, DATA / folder / "dev", "--json").stdout)
+def evaluate(task, folder, *options):
+    return json.loads(helmsight("eval", task, DATA / folder, "--json", *options).stdout)
 
 
 def test_sea_lines_on_the_dev_set():
-    report = evaluate("sealine", "sea")
+    report = evaluate("sealine", "sea/dev")
     counts = {name: figure["count"] for name, figure in report["default"].items()}
     assert counts["within_2_px"] >= 169
     assert counts["within_5_px"] >= 201
@@ -25,10 +25,20 @@ def test_sea_lines_on_the_dev_set():
 
 
 def test_gauges_on_the_dev_set():
-    readings, masks = evaluate("gauge", "gauge").values()
-    assert readings["within_2_percent"]["count"] >= 61
+    report = evaluate("gauge", "gauge/dev", "--empty", DATA / "bsds500/test/images")
+    unaided, empty, clip, readings, masks = report.values()
+    assert unaided["dials_found"]["count"] >= 103
+    assert unaided["within_2_percent"]["count"] >= 53
+    assert unaided["answered_over_5_percent"]["count"] <= 1
+    assert unaided["units_wrong"]["count"] <= 2
+    assert (empty["with_a_value"]["count"], clip["within_2_percent"]["count"]) == (0, 6)
+    assert readings["within_2_percent"]["count"] >= 63
     assert readings["answered_over_5_percent"]["count"] <= 2
     assert masks["mean_iou"] > 0.77
+
+
+def test_scenes_on_the_dev_set():
+    assert evaluate("scene", "sea/dev")["scene"]["mean_iou"] > 0.89
 
 
 def test_a_1080p_clip_follows_its_labelled_horizon():
@@ -56,5 +66,6 @@ def test_a_hand_held_clip_of_a_full_circle_dial(tmp_path):
     )
     clip = DATA / "gauge/clips/nesty_spring_balance.mov"
     found = records(helmsight("replay", clip, "--config", tmp_path / "c.toml", "--json"))
+    found = [record for record in found if record["name"]]
     for frame, value in json.loads(clip.with_suffix(".json").read_text())["readings"].items():
         assert found[int(frame)]["value"] == pytest.approx(value, abs=1)

@@ -9,7 +9,9 @@ from helmsight.perception.gauge.text import decode, strips
 def ring(texts, radius=0.75):
     texts = texts.split()
     places = np.linspace(0, 4.7, len(texts))
-    return [Mark(t, 0.95, p, radius, ticks=[0]) for t, p in zip(texts, places, strict=True) if t != "_"]
+    return [
+        Mark(t, 0.95, p, radius, ticks=[0]) for t, p in zip(texts, places, strict=True) if t != "_"
+    ]
 
 
 def values(marks):

@@ -38,6 +38,7 @@ def test_a_killed_service_loses_under_a_second_and_replays_alone(
 ):
     shutil.copy(ROOT / "calibration" / "camera-pinhole.yaml", tmp_path / "lens.yaml")
     secret = '[cameras.aft]\nsource = "gst: rtspsrc user-pw=s3cret nosuch=1"\ntasks = ["sealine"]\n'
+    bow = bow.replace('"sealine"', '"sealine", "edges", "scene"')
     mounted = f'{bow}mount = {{ roll_deg = 1 }}\n{secret}calibration = "lens.yaml"\n'
     with Running(tmp_path, mounted + panel + bridge + RECORDING) as service:
         until(lambda: len(cable.times(b"oil")) > 17)
@@ -56,10 +57,11 @@ def test_a_killed_service_loses_under_a_second_and_replays_alone(
             type(bag.deserialize(x, c.msgtype)).__name__.split("__")[-1]
             for c, _, x in bag.messages()
         }
+        assert {"/bow/edges/compressed", "/bow/scene/compressed"} < set(bag.topics)
     assert kinds == {"CompressedImage", "CameraInfo", "String"}
 
     def key(record):
-        return record["source"], record.get("name"), round(record["time_s"], 4)
+        return record["type"], record["source"], record.get("name"), round(record["time_s"], 4)
 
     before = {key(record): record for record in then if record["type"] in ("sealine", "gauge")}
     again = [

@@ -18,7 +18,11 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 @pytest.fixture(scope="module")
 def service(bow, panel, tmp_path_factory):
     lost = f"[cameras.'lost {NAME}']\nsource = 'file:///no/such.mp4'\ntasks = ['sealine']\n"
-    config = bow + lost + panel.replace("gauges.oil", f"gauges.'{NAME}'")
+    config = (
+        bow.replace('"sealine"', '"sealine", "scene", "edges"')
+        + lost
+        + panel.replace("gauges.oil", f"gauges.'{NAME}'")
+    )
     with Running(tmp_path_factory.mktemp("status"), config) as running:
         until(lambda: sum(g["status"] == "ok" for g in running.state()["gauges"]) == 3)
         yield running
@@ -79,8 +83,12 @@ def test_the_page_in_a_browser_and_when_the_service_stops(service):
         expect(page.locator("#troubles")).to_contain_text(f"camera lost {NAME}")
         expect(page.locator("#world")).to_have_attribute("visibility", "visible")
         pictures = page.locator("img:visible")
-        until(lambda: pictures.evaluate_all("all => all.map(x => x.naturalWidth)") == [640, 960])
-        assert page.locator("img").count() == 3
+        until(
+            lambda: (
+                pictures.evaluate_all("all => all.map(x => x.naturalWidth)") == [640, 496, 640, 960]
+            )
+        )
+        assert page.locator("img").count() == 5
 
         service.stop()
         expect(page.locator("#troubles")).to_have_text("The service does not answer.")

@@ -7,15 +7,17 @@ import pytest
 from helmsight.core.errors import ConfigError, InputError
 from helmsight.engines.catalogue import MODELS, model_path
 from helmsight.engines.onnx_engine import OnnxEngine
+from helmsight.perception.edges.fractional import fractional_edges
 from helmsight.rendering.dial.plain import plain_dial
 
-from support import BOX, ROOT, helmsight, photograph, records
+from support import BOX, ROOT, helmsight, photograph, records, write_segmented, write_voc
 
 torch = pytest.importorskip("torch")
 
 from helmsight.training import loop  # noqa: E402
 from helmsight.training.models import TASKS, train_and_export  # noqa: E402
 from helmsight.training.recipe import load_recipe  # noqa: E402
+from helmsight.training.sea.deeplab import fractional_operator  # noqa: E402
 from helmsight.training.sea.view import Column, Framing, reframe  # noqa: E402
 
 
@@ -38,11 +40,14 @@ def folders(voyage, tmp_path_factory):
     (gauge / "labels.jsonl").write_text(
         json.dumps({"image": "a.jpg", "mask": "a.png", "dials": [dial]})
     )
-    return {name: sea if "sealine" in name else gauge for name in MODELS}
+    others = {"edges": tmp_path_factory.mktemp("edges"), "scene": tmp_path_factory.mktemp("voc")}
+    write_segmented(others["edges"])
+    write_voc(others["scene"], voyage.view(0, 0))
+    return {name: sea if "sealine" in name else gauge for name in MODELS} | others
 
 
 def brief(model, path=None, **changes):
-    offline = {"steps": 2, "batch": 2, "trunk": None, "teacher": None}
+    offline = {"steps": 2, "head_steps": 0, "batch": 2, "trunk": None, "teacher": None}
     return load_recipe(model, path).model_copy(update=offline | changes)
 
 
@@ -61,6 +66,31 @@ def test_the_papers_macunet_can_be_built(folders, tmp_path):
     engine = OnnxEngine(train_and_export("macunet", recipe, folders["macunet"], tmp_path))
     outputs = engine.run(np.zeros((1, 400, 400, 3), np.uint8))
     assert (outputs["masks"].shape, outputs["heat"].shape[2:]) == ((1, 2, 400, 400), (100, 100))
+
+
+def test_the_papers_edge_net_trains_in_two_phases(folders, tmp_path):
+    small = {"channels": [4] * 5, "crop": 48, "height": 64, "width": 64, "head_steps": 2}
+    recipe = brief("edges", ROOT / "engines/edges/recipe-paper.toml", **small)
+    engine = OnnxEngine(train_and_export("edges", recipe, folders["edges"], tmp_path))
+    assert engine.run(np.zeros((1, 64, 64, 3), np.uint8))["edges"].shape == (1, 64, 64)
+    first, second = (torch.load(tmp_path / name) for name in ("edges.pt", "edges-head.pt"))
+    changed = {k for k, v in first["average"].items() if not torch.equal(v, second["network"][k])}
+    assert {name.split(".")[0] for name in changed} == {"head"}
+
+
+def test_a_voc_folder_with_more_classes_needs_them_in_the_recipe(voyage, tmp_path):
+    write_voc(tmp_path, voyage.view(0, 0), sky=20)
+    with pytest.raises(InputError, match="class 20"):
+        TASKS["scene"](brief("scene"), tmp_path)
+    recipe = brief("scene", classes=21, guided=False)
+    engine = OnnxEngine(train_and_export("scene", recipe, tmp_path, tmp_path / "out"))
+    assert engine.run(np.zeros(engine.input_shape, np.uint8))["classes"].shape[1] == 21
+
+
+def test_the_scene_graph_holds_the_same_fractional_operator():
+    grey = cv2.blur(np.random.default_rng(0).integers(0, 256, (40, 50), np.uint8), (2, 2))
+    in_graph = fractional_operator(torch.from_numpy(grey).float()[None, None])[0, 0].numpy()
+    assert in_graph == pytest.approx(fractional_edges(np.dstack([grey] * 3)), abs=0.01)
 
 
 def test_an_interrupted_run_resumes_to_the_same_weights(folders, tmp_path, monkeypatch):

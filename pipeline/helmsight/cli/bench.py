@@ -20,17 +20,18 @@ if TYPE_CHECKING:
     "--seconds",
     type=options.Between(0),
     default=20.0,
-    help="How long to watch the service under each load; 0 skips it.",
+    help="The length of each replayed recording, and of each load on the service; 0 skips both.",
 )
 @options.as_json
 @options.runs_networks
 def bench(video: Path | None, seconds: float, as_json: bool, engines: "EngineOptions") -> None:
     """Measure speed beside the baselines, and the service's memory and latency."""
     from helmsight.evaluation import figures
+    from helmsight.evaluation.replay_speed import replay_report
     from helmsight.evaluation.service_load import service_report
     from helmsight.evaluation.speed import speed_report
 
     report = speed_report(video, engines)
     if seconds:
-        report |= service_report(seconds)
+        report |= replay_report(video, seconds, engines) | service_report(seconds)
     click.echo(figures.as_json(report) if as_json else figures.as_text(report))

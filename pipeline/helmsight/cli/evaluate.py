@@ -1,40 +1,60 @@
-from pathlib import Path
-from typing import TYPE_CHECKING
+from functools import wraps
+from typing import Any
 
 import click
 
 from helmsight.cli import options
 
-if TYPE_CHECKING:
-    from helmsight.engines.loader import EngineOptions
+_EDGE_METHODS = ("net", "fractional", "fractional-published", "iskelm", "elm", "canny", "sobel")
 
-
-@click.command("eval")
-@click.argument("model", type=click.Choice(["sealine", "gauge"]))
-@click.argument("data", type=options.PATH)
-@click.option("--source", "sources", multiple=True, help="Score only the labels of this source.")
-@click.option(
-    "--empty",
-    multiple=True,
-    type=options.PATH,
-    metavar="DIR",
-    help="For gauge: images with no dial, in which no value should be read.",
+_sources = click.option(
+    "--source", "sources", multiple=True, help="Score only this source's labels."
 )
-@options.as_json
-@options.runs_networks
-def evaluate(
-    model: str,
-    data: Path,
-    sources: tuple[str, ...],
-    empty: tuple[Path, ...],
-    as_json: bool,
-    engines: "EngineOptions",
-) -> None:
-    """Score the models, beside their baselines, on a labelled folder."""
-    from helmsight.evaluation import figures, reports
 
-    if model == "gauge":
-        report = reports.gauge_report(data, sources, empty, engines)
-    else:
-        report = reports.sealine_report(data, sources, engines)
-    click.echo(figures.as_json(report) if as_json else figures.as_text(report))
+
+@click.group("eval")
+def evaluate() -> None:
+    """Score the models, beside their baselines, on a labelled folder."""
+
+
+def _report(describe: options.Command) -> options.Command:
+    """A command that prints what `evaluation.reports.<its name>_report` makes of its options."""
+
+    @wraps(describe)
+    def command(as_json: bool, **given: Any) -> None:
+        from helmsight.evaluation import figures, reports
+
+        report = getattr(reports, f"{describe.__name__}_report")(**given)
+        click.echo(figures.as_json(report) if as_json else figures.as_text(report))
+
+    data = click.argument("data", type=options.PATH)
+    return evaluate.command()(data(options.as_json(options.runs_networks(command))))
+
+
+@_report
+@_sources
+def sealine() -> None:
+    """Lines and attitudes."""
+
+
+@_report
+@_sources
+@click.option("--empty", multiple=True, type=options.PATH, metavar="DIR", help="Images of no dial.")
+def gauge() -> None:
+    """Dials, readings, units and masks; and any clips in a folder `clips` beside DATA."""
+
+
+@_report
+@click.option(
+    "--method", "methods", type=click.Choice(_EDGE_METHODS), multiple=True, default=_EDGE_METHODS
+)
+@click.option("--every", type=click.IntRange(1), default=1, help="Score every Nth image.")
+@click.option("--noise", type=options.Between(0, 255), default=0.0, help="Grey levels to add.")
+def edges() -> None:
+    """ODS, OIS, AP, five rates and Pratt's figure of merit. It takes minutes for each method."""
+
+
+@_report
+@_sources
+def scene() -> None:
+    """IoU of each class, and accuracy near boundaries."""

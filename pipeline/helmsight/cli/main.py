@@ -11,11 +11,13 @@ from helmsight.cli.bench import bench
 from helmsight.cli.calibrate import calibrate
 from helmsight.cli.demo import demo
 from helmsight.cli.doctor import doctor
+from helmsight.cli.edges import edges
 from helmsight.cli.engines import engines
 from helmsight.cli.evaluate import evaluate
 from helmsight.cli.gauge import gauge
 from helmsight.cli.replay import replay
 from helmsight.cli.run import run
+from helmsight.cli.scene import scene
 from helmsight.cli.sealine import sealine
 from helmsight.cli.train import train
 from helmsight.core.errors import HelmsightError
@@ -25,17 +27,8 @@ log = logging.getLogger("helmsight")
 
 @click.group(
     commands=[
-        demo,
-        run,
-        replay,
-        sealine,
-        gauge,
-        calibrate,
-        engines,
-        doctor,
-        train,
-        evaluate,
-        bench,
+        *(demo, run, replay, sealine, gauge, edges, scene),
+        *(calibrate, engines, doctor, train, evaluate, bench),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )

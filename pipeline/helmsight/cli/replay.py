@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @click.option(
     "--task",
     "tasks",
-    type=click.Choice(["sealine", "gauge"]),
+    type=click.Choice(["sealine", "gauge", "scene", "edges"]),
     multiple=True,
     help="With no config: what to run.  [default: sealine]",
 )

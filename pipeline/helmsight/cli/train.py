@@ -8,8 +8,9 @@ from helmsight.engines.catalogue import MODELS
 
 
 @click.command()
-@click.argument("model", type=click.Choice(MODELS))
+@click.argument("model", type=click.Choice([*MODELS, "iskelm"]))
 @click.argument("data", type=options.PATH)
+@click.argument("edge_map", type=options.PATH, required=False)
 @click.option(
     "--out",
     type=options.PATH,
@@ -38,6 +39,7 @@ from helmsight.engines.catalogue import MODELS
 def train(
     model: str,
     data: Path,
+    edge_map: Path | None,
     out: Path,
     recipe: Path | None,
     steps: int | None,
@@ -48,7 +50,17 @@ def train(
     threads: int | None,
     fuse: bool,
 ) -> None:
-    """Train a model on a labelled folder and export it. Run it again to resume."""
+    """Train a model on a labelled folder and export it. Run it again to resume.
+
+    iskelm also learns from one image, given as DATA, and its EDGE_MAP.
+    """
+    if model == "iskelm":
+        from helmsight.training.edges.iskelm import train_iskelm
+
+        click.echo(train_iskelm(data, edge_map, out, seed or 0))
+        return
+    if edge_map:
+        raise ConfigError(f"{model} learns from one folder. Only iskelm takes an edge map.")
     try:
         import torch
 

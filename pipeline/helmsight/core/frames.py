@@ -41,6 +41,14 @@ def zoom_between(old: tuple[int, int], new: tuple[int, int]) -> float | None:
     return across if abs(across / down - 1) < _SAME_SHAPE else None
 
 
+def shrunk(image: Image, zoom: float) -> Image:
+    """The picture at `zoom` times its size. Halving first is quick, and does not alias."""
+    size = np.maximum(np.rint(np.multiply(image.shape[1::-1], zoom)), 1).astype(int).tolist()
+    while image.shape[1] >= 2 * size[0] and len(image) >= 2 * size[1]:
+        image = cv2.resize(image, (image.shape[1] // 2, len(image) // 2))
+    return cv2.resize(image, size)
+
+
 def as_bgr(pixels: Array) -> Image:
     """Grey, BGR or BGRA pixels of 8 or 16 bits as contiguous 8-bit BGR."""
     if not (

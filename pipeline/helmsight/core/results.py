@@ -9,6 +9,8 @@ OK = "ok"
 PAST_END = {"under_range": -1, "over_range": 1}
 """The statuses of a needle beyond its scale, and on which side."""
 
+OBSTACLE, WATER, SKY = 0, 1, 2
+
 Box = tuple[float, float, float, float]
 """x0, y0, x1, y1 in pixels."""
 
@@ -125,3 +127,40 @@ class Health(Result):
     subject: str
     fault: bool = False
     """Whether something is broken. Fog, for one, is not."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mapped(Result):
+    map: Array | None = field(default=None, repr=False, compare=False)
+    """uint8 (height, width), over the whole picture. It is not part of the record."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Edges(Mapped):
+    type: ClassVar[str] = "edges"
+    strong: float | None = None
+    """The share of pixels at half strength or more."""
+
+    @classmethod
+    def of(cls, strength: Array) -> "Edges":
+        return cls(map=strength, strong=float((strength > 127).mean()))
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    box: Box
+    bearing_deg: float | None
+    """Of its middle, clockwise from the bow."""
+    width_deg: float | None
+    breaks_sea_line: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scene(Mapped):
+    """Its map holds `OBSTACLE`, `WATER` and `SKY`."""
+
+    type: ClassVar[str] = "scene"
+    water: float | None = None
+    sky: float | None = None
+    """Shares of the picture."""
+    obstacles: tuple[Obstacle, ...] = ()

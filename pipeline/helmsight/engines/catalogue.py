@@ -3,16 +3,18 @@
 from pathlib import Path
 
 from helmsight.core.errors import EngineError
+from helmsight.engines import iskelm_file
 
-MODELS = ("sealine", "sealine-paper", "needle", "macunet", "text", "finder")
+MODELS = ("sealine", "sealine-paper", "needle", "macunet", "text", "finder", "scene", "edges")
 """In the order in which they get the GPU: attitude first."""
 
 
 def model_path(name: str, folder: Path | None = None) -> Path:
-    """The model's ONNX file: from `folder` if it has one, else the shipped one."""
+    """The model's file: from `folder` if it has one, else the shipped one."""
+    files = {model: f"{model}.onnx" for model in MODELS} | {"iskelm": iskelm_file.NAME}
     if folder is not None:
-        if not any((folder / f"{model}.onnx").is_file() for model in MODELS):
+        if not any((folder / file).is_file() for file in files.values()):
             raise EngineError(f"{folder} holds no model. Give the folder that `train --out` wrote.")
-        if (folder / f"{name}.onnx").is_file():
-            return folder / f"{name}.onnx"
-    return Path(__file__).parent / "models" / f"{name}.onnx"
+        if (folder / files[name]).is_file():
+            return folder / files[name]
+    return Path(__file__).parent / "models" / files[name]

@@ -3,12 +3,11 @@
 from pathlib import Path
 from typing import Literal, TypeVar
 
-import cv2
 from pydantic import BaseModel, ValidationError
 
 from helmsight.core.arrays import Array, Image
 from helmsight.core.errors import InputError
-from helmsight.sources.images import read_image
+from helmsight.sources.images import list_images, read_classes, read_image
 
 Point = tuple[float, float]
 
@@ -25,7 +24,7 @@ class Labelled(BaseModel):
 
     def read_mask(self) -> Array | None:
         """Class numbers, uint8 (height, width)."""
-        return None if self.mask is None else cv2.extractChannel(read_image(self.mask), 0)
+        return None if self.mask is None else read_classes(self.mask)
 
 
 class SeaLabel(Labelled):
@@ -90,3 +89,20 @@ def load_labels(folder: Path, schema: type[Label]) -> list[Label]:
     if not labels:
         raise InputError(f"{path} is empty. Add one line for each image.")
     return labels
+
+
+def load_masked(folder: Path) -> list[SeaLabel]:
+    """From `labels.jsonl`; or from a VOC-style folder, whose images and masks share their stems."""
+    if (folder / "labels.jsonl").exists():
+        return load_labels(folder, SeaLabel)
+    for images, masks in (("JPEGImages", "SegmentationClass"), ("images", "masks")):
+        if (folder / images).is_dir() and (folder / masks).is_dir():
+            photos = {path.stem: path for path in list_images(folder / images)}
+            return [
+                SeaLabel(image=photos[mask.stem], mask=mask, kind="mask_only")
+                for mask in list_images(folder / masks)
+                if mask.stem in photos
+            ]
+    raise InputError(
+        f"{folder} has no labels.jsonl, and no folders of images and masks. See docs/training.md."
+    )

@@ -17,6 +17,7 @@ from helmsight.core.units import Unit, parse_unit
 from helmsight.engines.loader import EngineSet
 from helmsight.evaluation.datasets import ClipLabel, GaugeLabel
 from helmsight.evaluation.figures import Figures, share
+from helmsight.evaluation.scene import class_ious
 from helmsight.perception.gauge.finder import overlap
 from helmsight.perception.gauge.maps import stretch_box
 from helmsight.service.jobs import gauge_job
@@ -136,7 +137,7 @@ def score_clip(path: Path, engines: EngineSet) -> Figures:
 
 def score_masks(macunet: Engine, labels: Sequence[GaugeLabel]) -> Figures:
     """IoU over all pixels of all masks, at the masks' own resolution."""
-    confusion = np.zeros((3, 3))
+    overlaps = np.zeros((2, 3))
     for label in labels:
         truth = label.read_mask()
         if truth is None:
@@ -148,11 +149,9 @@ def score_masks(macunet: Engine, labels: Sequence[GaugeLabel]) -> Figures:
         ]
         found = np.argmax([np.zeros(truth.shape), *logits], 0)
         known = truth < 3
-        confusion += np.bincount(3 * truth[known] + found[known], minlength=9).reshape(3, 3)
-    if not confusion.any():
+        overlaps += class_ious(truth[known], found[known], 3)
+    if not overlaps.any():
         return {"mean_iou": None}
-    iou = confusion.diagonal() / np.maximum(
-        confusion.sum(0) + confusion.sum(1) - confusion.diagonal(), 1
-    )
+    iou = overlaps[0] / np.maximum(overlaps[1], 1)
     names = ("background_iou", "tick_iou", "pointer_iou")
     return {"mean_iou": float(iou.mean()), **dict(zip(names, iou.tolist(), strict=True))}

@@ -1,14 +1,19 @@
 """What `helmsight eval` prints."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-from helmsight.api import GaugeReader, SeaLineFinder
+from helmsight.api import EdgeDetector, GaugeReader, SceneLabeller, SeaLineFinder, kernel_machine
+from helmsight.core.arrays import Array, Image
 from helmsight.core.errors import ConfigError
 from helmsight.core.settings import suggest
 from helmsight.engines.loader import EngineOptions, EngineSet
 from helmsight.evaluation.baselines import canny_hough, gradient_ransac
-from helmsight.evaluation.datasets import GaugeLabel, Label, SeaLabel, load_labels
+from helmsight.evaluation.boundaries import load_segmented
+from helmsight.evaluation.datasets import GaugeLabel, Label, SeaLabel, load_labels, load_masked
 from helmsight.evaluation.figures import Figures
 from helmsight.evaluation.gauge import (
     score_clip,
@@ -18,11 +23,12 @@ from helmsight.evaluation.gauge import (
     score_unaided,
 )
 from helmsight.evaluation.rotations import HFOV_DEG, score_rotations
+from helmsight.evaluation.scene import score_scenes
 from helmsight.evaluation.sealine import score_lines
+from helmsight.perception.edges.thinning import suppressed
 
 
-def _labels(data: Path, schema: type[Label], sources: Sequence[str]) -> list[Label]:
-    labels = load_labels(data, schema)
+def _labels(data: Path, labels: list[Label], sources: Sequence[str]) -> list[Label]:
     known = sorted({label.source for label in labels})
     for source in sources:
         if source not in known:
@@ -33,7 +39,7 @@ def _labels(data: Path, schema: type[Label], sources: Sequence[str]) -> list[Lab
 def sealine_report(
     data: Path, sources: Sequence[str], engines: EngineOptions
 ) -> dict[str, Figures]:
-    labels = _labels(data, SeaLabel, sources)
+    labels = _labels(data, load_labels(data, SeaLabel), sources)
     with (
         SeaLineFinder(hfov_deg=HFOV_DEG, **vars(engines)) as default,
         SeaLineFinder("paper", **vars(engines)) as paper,
@@ -51,7 +57,7 @@ def gauge_report(
     data: Path, sources: Sequence[str], empty: Sequence[Path], engines: EngineOptions
 ) -> dict[str, Figures]:
     """The clips are those in a folder `clips` beside the data."""
-    labels = _labels(data, GaugeLabel, sources)
+    labels = _labels(data, load_labels(data, GaugeLabel), sources)
     with GaugeReader(**vars(engines)) as reader, EngineSet(engines) as opened:
         clips = sorted((data.resolve().parent / "clips").glob("*.json"))
         return {
@@ -61,3 +67,38 @@ def gauge_report(
             "readings, given box and range": score_readings(reader, labels),
             "masks": score_masks(opened.open("macunet"), labels),
         }
+
+
+def scene_report(data: Path, sources: Sequence[str], engines: EngineOptions) -> dict[str, Figures]:
+    labels = _labels(data, load_masked(data), sources)
+    with SceneLabeller(**vars(engines)) as labeller:
+        return {"scene": score_scenes(lambda image: labeller.label(image).map, labels)}
+
+
+def edges_report(
+    data: Path, methods: Sequence[str], every: int, noise: float, engines: EngineOptions
+) -> dict[str, Figures]:
+    from helmsight.evaluation import edge_baselines, edges  # SciPy is slow to import.
+
+    photos, report = load_segmented(data / "test" if (data / "test").is_dir() else data, every), {}
+    for name in methods:
+        with ExitStack() as stack:
+            if name in ("canny", "sobel"):
+                detect = getattr(edge_baselines, name)
+            elif name == "elm":
+                detect = edge_baselines.plain_elm(kernel_machine(engines.models))
+            else:
+                how: dict[str, Any] = dict(
+                    zip(("method", "variant"), name.split("-"), strict=False)
+                )
+                detector = stack.enter_context(EdgeDetector(**how, **vars(engines)))
+                detect = partial(_ridges, detector)
+            heading = f"{name}, on {len(photos)} images" + f" with noise of {noise:g}" * bool(noise)
+            report[heading] = edges.score_boundaries(detect, photos, noise) | edges.score_merit(
+                detect
+            )
+    return report
+
+
+def _ridges(detector: EdgeDetector, image: Image) -> Array:
+    return suppressed(detector.strength(image))

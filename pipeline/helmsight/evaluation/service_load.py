@@ -116,7 +116,9 @@ def service_report(seconds: float) -> dict[str, Figures]:
                 "last_quarter_mb": quarters[3],
                 "attitude_sentences_per_s": run.attitude_hz,
             }
-        if run := _watch(folder, [bow, _camera("stern", clip, ["sealine"]), *gauges], seconds):
+        if run := _watch(
+            folder, [bow, _camera("stern", clip, ["sealine", "edges"]), *gauges], seconds
+        ):
             (output,) = run.state["outputs"]
             latency = {
                 "median_ms": 1000 * (output["latency_median_s"] or np.nan),
@@ -127,5 +129,5 @@ def service_report(seconds: float) -> dict[str, Figures]:
             }
     return {
         "The service's memory: one 1080p camera, attitude and a dial (CPU)": memory,
-        "Frame to attitude at the port: two 1080p cameras, four dials, two cores": latency,
+        "Frame to attitude at the port: two 1080p cameras, four dials, edges, two cores": latency,
     }

@@ -11,7 +11,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from helmsight.api import GaugeReader, SeaLineFinder
+from helmsight.api import EdgeDetector, GaugeReader, SceneLabeller, SeaLineFinder
 from helmsight.core.arrays import Image
 from helmsight.core.errors import EngineError
 from helmsight.core.frames import Frame
@@ -25,16 +25,16 @@ from helmsight.service.jobs import gauge_job
 from helmsight.sources.recordings import open_recording
 
 FULL_HD = (1920, 1080)
+_BSDS_SIZE = (481, 321)
 _FRAMES = 16
-_ROUNDS = 5
 
 Calls = list[Callable[[], object]]
 
 
-def median_ms(work: dict[str, Calls]) -> dict[str, float]:
+def median_ms(work: dict[str, Calls], rounds: int = 5) -> dict[str, float]:
     """Contestants take turns, so that a busy moment on the machine costs them all alike."""
     times: dict[str, list[float]] = {name: [] for name in work}
-    for _ in range(_ROUNDS):
+    for _ in range(rounds):
         for name, calls in work.items():
             calls[-1]()
             for call in calls:
@@ -44,10 +44,10 @@ def median_ms(work: dict[str, Calls]) -> dict[str, float]:
     return {name: 1000 * float(np.median(values)) for name, values in times.items()}
 
 
-def _sea_frames(video: Path | None) -> list[Image]:
+def sea_frames(video: Path | None, step_s: float = 0.4) -> list[Image]:
     if video is None:
         voyage = Voyage(FULL_HD)
-        return [voyage.picture(0.4 * index) for index in range(_FRAMES)]
+        return [voyage.picture(step_s * index) for index in range(_FRAMES)]
     frames = []
     for frame in islice(open_recording(video).frames("bench"), _FRAMES):
         if not isinstance(frame, Frame):
@@ -81,7 +81,7 @@ class _PanelVideo:
 
 
 def speed_report(video: Path | None, engines: EngineOptions) -> dict[str, Figures]:
-    frames, panel = _sea_frames(video), Panel()
+    frames, panel = sea_frames(video), Panel()
     dials = [(panel.picture(t), d.box, d.min, d.max) for t in range(6) for d in panel.dials]
     photos = _lone_dials(panel)
     cpu = replace(engines, backend="onnx")
@@ -100,6 +100,14 @@ def speed_report(video: Path | None, engines: EngineOptions) -> dict[str, Figure
             "first": [partial(reader.read, photo) for photo in photos],
             "later": [dial_video.play],
         }
+        photos_bsds = [
+            cv2.resize(frame, _BSDS_SIZE, interpolation=cv2.INTER_AREA) for frame in frames[:6]
+        ]
+        for method in ("net", "fractional", "iskelm"):
+            detector = stack.enter_context(EdgeDetector(method, **vars(cpu)))
+            work[method] = [partial(detector.detect, photo) for photo in photos_bsds]
+        labeller = stack.enter_context(SceneLabeller(hfov_deg=HFOV_DEG, **vars(cpu)))
+        work["scene"] = [partial(labeller.label, frame) for frame in frames[:6]]
         try:
             if engines.backend != "onnx":
                 on_gpu = vars(replace(engines, backend="tensorrt"))
@@ -136,6 +144,14 @@ def speed_report(video: Path | None, engines: EngineOptions) -> dict[str, Figure
                 "later_reading_ms": later_ms,
                 "times_as_fast_as_paper_net": ms["paper net"] / later_ms,
                 "answered": share(dial_video.answers[-later_count:]),
+            },
+            f"Edges at 481x321, and the scene at 1080p ({threads})": {
+                key: figure
+                for name in ("net", "fractional", "iskelm", "scene")
+                for key, figure in (
+                    (f"{name}_ms", ms[name]),
+                    (f"{name}_times_the_paper_net", ms["paper net"] / ms[name]),
+                )
             },
             "1080p frame in host memory to attitude (TensorRT)": {"default_ms": ms.get("gpu")},
         }

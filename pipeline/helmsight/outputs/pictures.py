@@ -8,6 +8,7 @@ import cv2
 
 from helmsight.core.arrays import Image
 from helmsight.core.errors import ConfigError, OutputError
+from helmsight.core.frames import shrunk
 from helmsight.core.paths import check_writable
 
 
@@ -19,6 +20,12 @@ def write_picture(path: Path, image: Image) -> None:
         raise OutputError(
             f"Cannot write {path}: {error.strerror}. Choose another place."
         ) from error
+
+
+def jpeg(image: Image, longest_px: int) -> bytes:
+    """For a page."""
+    small = shrunk(image, min(longest_px / max(image.shape), 1))
+    return cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes()
 
 
 class VideoFileWriter:

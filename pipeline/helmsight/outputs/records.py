@@ -7,7 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from helmsight.core.results import OK, Alarm, Attitude, GaugeReading, Result, ScaleReading, SeaLine
+from helmsight.core.results import (
+    OK,
+    Alarm,
+    Attitude,
+    Edges,
+    GaugeReading,
+    Obstacle,
+    Result,
+    ScaleReading,
+    Scene,
+    SeaLine,
+)
+
+_PICTURES = ("drawing", "map")
 
 
 def json_line(result: Result) -> str:
@@ -27,14 +40,14 @@ def record(result: Result) -> dict[str, Any]:
     return {"type": result.type, **_fields(result)}
 
 
-def _fields(part: Result | ScaleReading) -> dict[str, Any]:
-    return {name: _tidy(name, value) for name, value in vars(part).items() if name != "drawing"}
+def _fields(part: Result | ScaleReading | Obstacle) -> dict[str, Any]:
+    return {name: _tidy(name, value) for name, value in vars(part).items() if name not in _PICTURES}
 
 
 def _tidy(name: str, value: Any) -> Any:
     if isinstance(value, tuple):
         return [_tidy(name, part) for part in value]
-    if isinstance(value, ScaleReading):
+    if isinstance(value, ScaleReading | Obstacle):
         return _fields(value)
     if not isinstance(value, float):
         return value
@@ -54,6 +67,12 @@ def summary(result: Result) -> str:
         return ", ".join(filter(None, [f"{result.alarm} {state}", detail])).replace("_", " ")
     if result.status != OK:
         return result.status.replace("_", " ")
+    if isinstance(result, Edges):
+        return f"{result.strong:.1%} strong edges"
+    if isinstance(result, Scene) and result.water is not None:
+        bearings = [f"{x.bearing_deg:+.0f}" for x in result.obstacles if x.bearing_deg is not None]
+        places = f" at {', '.join(bearings)} deg" * bool(bearings)
+        return f"{result.water:.0%} water, obstacles: {len(result.obstacles)}{places}"
     if not isinstance(result, SeaLine):
         return OK
     angles = [

@@ -6,9 +6,10 @@ import cv2
 import numpy as np
 
 from helmsight.core.arrays import Array, Image
-from helmsight.core.results import OK, GaugeReading, Result, SeaLine
+from helmsight.core.results import OK, Box, GaugeReading, Mapped, Result, Scene, SeaLine
 
 _GOOD, _SHORE, _BAD = (90, 230, 90), (40, 200, 255), (80, 80, 255)
+_CLASSES = np.resize(np.array([(40, 150, 250), (200, 90, 20), (240, 220, 190)], np.uint8), (256, 3))
 _SCALE = (255, 210, 60)
 
 
@@ -16,6 +17,9 @@ def annotated(image: Image, results: Sequence[Result], caption: Callable[[Result
     """A copy of the picture, at its own size."""
     canvas = image.copy()
     scale = max(canvas.shape[1], canvas.shape[0]) / 960
+    for result in results:
+        if isinstance(result, Scene) and result.map is not None:
+            _scene(canvas, result, result.map, scale)
     for result in results:
         colour = _GOOD if result.status == OK else _BAD
         if isinstance(result, SeaLine):
@@ -27,9 +31,8 @@ def annotated(image: Image, results: Sequence[Result], caption: Callable[[Result
                 )
             _label(canvas, caption(result), (0, 0), colour, scale)
         elif isinstance(result, GaugeReading) and result.box:
-            left, top, right, bottom = result.box
-            corners = [(left, top), (right, top), (right, bottom), (left, bottom), (left, top)]
-            _stroke(canvas, np.array(corners), colour, scale)
+            left, _, right, bottom = result.box
+            _outline(canvas, result.box, colour, scale)
             if result.drawing is not None:
                 _scale(canvas, result.drawing, min(scale, (right - left) / 320))
             if result.pivot and result.tip:
@@ -37,6 +40,31 @@ def annotated(image: Image, results: Sequence[Result], caption: Callable[[Result
             text = " ".join(filter(None, [result.label, caption(result)]))
             _label(canvas, text, (left, bottom), colour, scale)
     return canvas
+
+
+def map_picture(result: Mapped) -> Image | None:
+    """Edges as grey levels, and classes as colours."""
+    if result.map is None:
+        return None
+    return (
+        _CLASSES[result.map]
+        if isinstance(result, Scene)
+        else cv2.cvtColor(result.map, cv2.COLOR_GRAY2BGR)
+    )
+
+
+def _scene(canvas: Image, scene: Scene, classes: Array, scale: float) -> None:
+    tints = cv2.resize(_CLASSES[classes], canvas.shape[1::-1], interpolation=cv2.INTER_NEAREST)
+    cv2.addWeighted(canvas, 0.78, tints, 0.22, 0, canvas)
+    for obstacle in scene.obstacles:
+        _outline(canvas, obstacle.box, _SHORE, scale)
+        if obstacle.bearing_deg is not None:
+            corner = obstacle.box[0], obstacle.box[3]
+            _label(canvas, f"{obstacle.bearing_deg:+.1f} deg", corner, _SHORE, 0.8 * scale)
+
+
+def _outline(canvas: Image, box: Box, colour: tuple[int, ...], scale: float) -> None:
+    _stroke(canvas, np.array(box)[[0, 1, 2, 1, 2, 3, 0, 3, 0, 1]].reshape(-1, 2), colour, scale)
 
 
 def side_by_side(pictures: Sequence[Image | None]) -> Image:

@@ -20,10 +20,10 @@ from helmsight.service.output_config import OutputConfig
 from helmsight.service.wire import Wire
 from helmsight.sources.addresses import Source
 
-Task = Literal["sealine", "gauge"]
+Task = Literal["sealine", "gauge", "scene", "edges"]
 
-_USUAL_HZ: dict[Task, float | None] = {"sealine": None, "gauge": 5}
-_USUAL_PRIORITY: dict[Task, int] = {"sealine": 1, "gauge": 2}
+_USUAL_HZ: dict[Task, float | None] = {"sealine": None, "gauge": 5, "scene": 2, "edges": 2}
+_USUAL_PRIORITY: dict[Task, int] = {"sealine": 1, "gauge": 2, "scene": 3, "edges": 3}
 
 
 class CameraConfig(Settings):

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import cv2
@@ -10,7 +10,7 @@ import numpy as np
 from PIL import ExifTags, UnidentifiedImageError
 from PIL import Image as Pillow
 
-from helmsight.core.arrays import Image
+from helmsight.core.arrays import Array, Image
 from helmsight.core.errors import InputError
 from helmsight.core.frames import MAX_SIDE_PX, as_bgr
 
@@ -42,6 +42,22 @@ def check_size(path: Path | str, width: int, height: int) -> None:
 
 def read_image(path: Path) -> Image:
     """The picture, turned upright by its EXIF tag. Its size is checked before it is decoded."""
+    return _read(path, _pixels)
+
+
+def read_classes(path: Path) -> Array:
+    """A mask's numbers, uint8 (height, width): its grey levels, or the indices of its palette."""
+
+    def numbers(picture: Pillow.Image) -> Array:
+        planes = np.atleast_3d(np.asarray(picture))[..., :3]
+        if planes.max() > 255 or (picture.mode != "LA" and np.ptp(planes, axis=2).any()):
+            raise InputError(f"{path} holds colours. Save it with a palette, or as class numbers.")
+        return planes[..., 0].astype(np.uint8)
+
+    return _read(path, numbers)
+
+
+def _read(path: Path, convert: Callable[[Pillow.Image], Array]) -> Array:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -51,7 +67,7 @@ def read_image(path: Path) -> Image:
                     raise InputError(f"{path} has floating-point pixels. Save it as 8 or 16 bits.")
                 picture.load()
                 turn = _UPRIGHT.get(picture.getexif().get(ExifTags.Base.Orientation))
-                return _pixels(picture if turn is None else picture.transpose(turn))
+                return convert(picture if turn is None else picture.transpose(turn))
     except Pillow.DecompressionBombError as error:
         raise InputError(f"{path} {_TOO_LARGE}") from error
     except UnidentifiedImageError as error:

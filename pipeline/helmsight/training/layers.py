@@ -28,19 +28,23 @@ def planes(image: Tensor) -> Tensor:
     return (image.float().permute(0, 3, 1, 2) - 115.0) * (1 / 58.0)
 
 
-def doubled(features: Tensor) -> Tensor:
-    """Bilinear upsampling by two."""
+def upsampled(features: Tensor, zoom: int = 2) -> Tensor:
+    """Bilinear."""
+    if zoom == 1:
+        return features
     if not torch.compiler.is_compiling():
-        return functional.interpolate(features, scale_factor=2.0, mode="bilinear")
+        return functional.interpolate(features, scale_factor=float(zoom), mode="bilinear")
     # The compiler turns interpolation's gradient into a slow scatter; two products do the same.
     batch, channels, height, width = features.shape
-    rows = _doubling(width, features) @ features.permute(0, 2, 3, 1)
-    whole = _doubling(height, features) @ rows.flatten(2)
-    return whole.view(batch, 2 * height, 2 * width, channels).permute(0, 3, 1, 2)
+    if channels == 1:
+        return _zooming(height, zoom, features) @ features @ _zooming(width, zoom, features).T
+    rows = _zooming(width, zoom, features) @ features.permute(0, 2, 3, 1)
+    whole = _zooming(height, zoom, features) @ rows.flatten(2)
+    return whole.view(batch, zoom * height, zoom * width, channels).permute(0, 3, 1, 2)
 
 
-def _doubling(size: int, like: Tensor) -> Tensor:
-    """(2 * size, size): each fine sample's weights on the coarse ones."""
-    fine = (torch.arange(2 * size, device=like.device) / 2 - 0.25).clamp(0, size - 1)
+def _zooming(size: int, zoom: int, like: Tensor) -> Tensor:
+    """(zoom * size, size): each fine sample's weights on the coarse ones."""
+    fine = ((torch.arange(zoom * size, device=like.device) + 0.5) / zoom - 0.5).clamp(0, size - 1)
     distance = (fine[:, None] - torch.arange(size, device=like.device)).abs()
     return (1 - distance).clamp(min=0).to(like.dtype)

@@ -54,7 +54,7 @@ def train(
     network = task.network()
     if start is not None:
         network.load_state_dict(torch.load(start, map_location="cpu")["average"])
-    for trunk in network.children():
+    for trunk in network.modules():
         if recipe.trunk and isinstance(trunk, MobileNetTrunk):
             trunk.freeze_costly_layers()
             if start is None and not checkpoint.exists():

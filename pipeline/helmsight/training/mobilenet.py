@@ -10,7 +10,14 @@ class Bottleneck(nn.Module):
     """Universal inverted bottleneck. A kernel of 0 leaves that depthwise convolution out."""
 
     def __init__(
-        self, inputs: int, hidden: int, outputs: int, first: int, middle: int, stride: int = 1
+        self,
+        inputs: int,
+        hidden: int,
+        outputs: int,
+        first: int,
+        middle: int,
+        stride: int = 1,
+        dilation: int = 1,
     ) -> None:
         super().__init__()
         self.parts = nn.Sequential()
@@ -19,7 +26,10 @@ class Bottleneck(nn.Module):
             add("dw_start", conv_block(inputs, inputs, first, groups=inputs, relu=False))
         add("pw_exp", conv_block(inputs, hidden, 1))
         if middle:
-            add("dw_mid", conv_block(hidden, hidden, middle, stride=stride, groups=hidden))
+            add(
+                "dw_mid",
+                conv_block(hidden, hidden, middle, stride=stride, dilation=dilation, groups=hidden),
+            )
         add("pw_proj", conv_block(hidden, outputs, 1, relu=False))
         self.residual = stride == 1 and inputs == outputs
 
@@ -31,7 +41,7 @@ class Bottleneck(nn.Module):
 class MobileNetTrunk(nn.Module):
     """Features of 32, 64 and 96 channels at strides 4, 8 and 16."""
 
-    def __init__(self) -> None:
+    def __init__(self, dilations: tuple[int, int, int] = (1, 1, 1)) -> None:
         super().__init__()
         self.stem = conv_block(3, 32, stride=2)
         self.blocks = nn.ModuleList(
@@ -40,7 +50,7 @@ class MobileNetTrunk(nn.Module):
                 nn.Sequential(conv_block(32, 96, stride=2), conv_block(96, 64, 1)),
                 nn.Sequential(
                     Bottleneck(64, 192, 96, 5, 5, stride=2),
-                    *(Bottleneck(96, 192, 96, 0, 3) for _ in range(4)),
+                    *(Bottleneck(96, 192, 96, 0, 3, dilation=rate) for rate in (1, *dilations)),
                     Bottleneck(96, 384, 96, 3, 0),
                 ),
             ]

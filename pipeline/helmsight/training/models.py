@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from helmsight.training.edges.edge_net import EdgeTask
 from helmsight.training.export import export
 from helmsight.training.gauge.finder import FinderTask
 from helmsight.training.gauge.macunet import MacuTask
@@ -10,6 +11,7 @@ from helmsight.training.gauge.text_net import TextTask
 from helmsight.training.loop import train
 from helmsight.training.recipe import Recipe
 from helmsight.training.sea.context_net import ContextTask
+from helmsight.training.sea.deeplab import SceneTask
 from helmsight.training.sea.paper_net import PaperTask
 from helmsight.training.task import Task
 
@@ -20,6 +22,8 @@ TASKS: dict[str, type[Task]] = {
     "text": TextTask,
     "finder": FinderTask,
     "needle": NeedleTask,
+    "edges": EdgeTask,
+    "scene": SceneTask,
 }
 
 
@@ -37,5 +41,10 @@ def train_and_export(
     task = TASKS[model](recipe, data)
     out.mkdir(parents=True, exist_ok=True)
     network = train(task, out / f"{model}.pt", start=start, workers=workers, fuse=fuse)
+    if recipe.head_steps:
+        second = {"steps": recipe.head_steps, "head_steps": 0, "head_only": True}
+        task.recipe = recipe.model_copy(update=second)
+        first = out / f"{model}.pt"
+        network = train(task, out / f"{model}-head.pt", start=first, workers=workers, fuse=fuse)
     export(network, out / f"{model}.onnx")
     return out / f"{model}.onnx"

@@ -28,8 +28,16 @@ class Recipe(Settings):
     """MacuNet as published: no strided stem, and a decoder back to the input's size."""
     real_share: Annotated[float, Field(ge=0, le=1)] = 0.1
     """Of MacuNet's samples; the rest are rendered."""
-    masks_only: bool = False
-    """Train only MacuNet's mask head, from an earlier run's weights."""
+    head_only: bool = False
+    """Train only MacuNet's mask head or the edge net's fusion, from an earlier run's weights."""
+    head_steps: NonNegativeInt = 0
+    """Steps of that kind to follow the others, as a second phase."""
+    crop: PositiveInt | None = None
+    """The width of a sample, where it is less than the input's."""
+    guided: bool = True
+    """With the edge net's segmentation branch, or the scene net's FSTED module."""
+    classes: Annotated[int, Field(ge=2, le=255)] = 3
+    """Of the scene net."""
     leave_out: list[str] = []
     """Values of `source` in the labels to skip, for measuring how a model generalises."""
 

@@ -23,6 +23,12 @@ class Network(nn.Module, ABC):
     def deployed(self, image: Tensor) -> tuple[Tensor, ...]:
         """The outputs of the shipped graph, in the order of `output_names`."""
 
+    def only_head(self, head: nn.Module) -> "Network":
+        """Freeze all else."""
+        self.requires_grad_(False).eval()
+        head.requires_grad_(True).train()
+        return self
+
 
 class Task(ABC):
     def __init__(self, recipe: Recipe, data: Path) -> None:

@@ -47,8 +47,7 @@ class PhotoBatch:
                 image = read_image(path)
                 results = [replace(result, source=str(path)) for result in measure(image)]
                 print_records(results, as_json=as_json)
-                if path in self._copies:
-                    write_picture(self._copies[path], annotated(image, results, summary))
+                self._keep(path, image, results)
             except (InputError, OutputError) as error:
                 self._fail(str(error) if str(path) in str(error) else f"{path}: {error}")
                 continue
@@ -59,6 +58,10 @@ class PhotoBatch:
                     told.add(result.message)
                     log.warning("%s: %s", path, result.message)
         return int(self._failed)
+
+    def _keep(self, path: Path, image: Image, results: Sequence[Result]) -> None:
+        if path in self._copies:
+            write_picture(self._copies[path], annotated(image, results, summary))
 
     def _fail(self, message: str) -> None:
         log.error("%s", message)

@@ -12,7 +12,7 @@ from helmsight.core.settings import suggest
 from helmsight.engines.loader import EngineSet
 from helmsight.service.black_box.settings import recorded_config
 from helmsight.service.config import Config
-from helmsight.service.jobs import Job, configured_job, gauge_job, sealine_job
+from helmsight.service.jobs import Job, configured_job, plain_job
 from helmsight.sources.recording import Recording
 
 log = logging.getLogger(__name__)
@@ -53,8 +53,7 @@ def plan(
         name, asked = stream or choice.topic or str(recording.path), choice.tasks or ["sealine"]
         lens = load_lens(choice.camera) if choice.camera else None
         camera = with_own_lens(Camera(lens, choice.hfov), recording, stream)
-        jobs = [sealine_job(name, camera, engines)] if "sealine" in asked else []
-        return {stream: name}, [*jobs, gauge_job(name, engines)] if "gauge" in asked else jobs
+        return {stream: name}, [plain_job(name, x, camera, engines) for x in dict.fromkeys(asked)]
     cameras, jobs = _match(recording, config, choice.topic, topics), []
     for stream, name in cameras.items():
         camera = with_own_lens(config.cameras[name].camera(), recording, stream)

@@ -10,6 +10,7 @@ import numpy as np
 
 from helmsight.core.arrays import Array, Image
 from helmsight.core.engine import Engine
+from helmsight.core.frames import shrunk
 from helmsight.core.results import Box
 
 STRIDE = 8
@@ -22,7 +23,9 @@ LIKELY, SURE = 0.45, 0.72
 """Below the first score a candidate must be read to be a dial; below the second, show a face."""
 
 _FAINTEST = 0.18
-_SMALLEST_PX = 46  # Screws and lamps this small look like dials, and no dial this small can be read.
+_SMALLEST_PX = (
+    46  # Screws and lamps this small look like dials, and no dial this small can be read.
+)
 _LEAST_ZOOM = 0.28  # Leaves a dial of 60 px the 17 that the net needs.
 _TILE_OVERLAP_PX = 64
 _SAME_OVERLAP = 0.45
@@ -53,14 +56,6 @@ def reading_order(boxes: Sequence[Box]) -> list[int]:
         else:
             rows.append([index])
     return [index for row in rows for index in sorted(row, key=lambda index: boxes[index][0])]
-
-
-def shrunk(image: Image, zoom: float) -> Image:
-    """The picture at `zoom` times its size. Halving first is quick, and does not alias."""
-    size = np.maximum(np.rint(np.multiply(image.shape[1::-1], zoom)), 1).astype(int).tolist()
-    while image.shape[1] >= 2 * size[0] and len(image) >= 2 * size[1]:
-        image = cv2.resize(image, (image.shape[1] // 2, len(image) // 2))
-    return cv2.resize(image, size)
 
 
 def find_dials(engine: Engine, image: Image) -> list[Candidate]:

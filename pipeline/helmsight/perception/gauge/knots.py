@@ -55,7 +55,9 @@ def fit_knots(anchors: Sequence[Anchor], ends: Ends) -> list[Knot]:
         options.setdefault(end, _unnumbered_end(end, near, ends))
     shares = sorted(options)
     rough = np.array([anchor.mark.position / ends.sweep for anchor in anchors])
-    even = np.interp([a.share for a in anchors], (anchors[0].share, anchors[-1].share), rough[[0, -1]])
+    even = np.interp(
+        [a.share for a in anchors], (anchors[0].share, anchors[-1].share), rough[[0, -1]]
+    )
     kink_sd = _KINK_SD + _KINK_PER_WARP * float(np.sort(np.abs(rough - even))[-2:].mean())
     chosen = _smoothest(shares, [options[share] for share in shares], kink_sd)
     places, sds = _smoothed(shares, chosen, kink_sd)

@@ -102,7 +102,17 @@ def place_numerals(
         trust = 1 if numeral.is_numeral else _WORD_AS_NUMERAL
         readings = [(_as_number(text), chance * trust) for text, chance in numeral.readings.items()]
         text, confidence = readings[0] if readings else ("?", 0)
-        marks.append(Mark(text, confidence, float(positions[index] + snap), float(radii[index]), snap, ticks, readings))
+        marks.append(
+            Mark(
+                text,
+                confidence,
+                float(positions[index] + snap),
+                float(radii[index]),
+                snap,
+                ticks,
+                readings,
+            )
+        )
     return marks
 
 

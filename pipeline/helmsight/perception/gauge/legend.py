@@ -18,7 +18,7 @@ _SURE_LETTER = 0.8  # One letter is easily part of something else.
 _LEAST_LETTER = 0.6  # Of the numerals' height.
 _DOUBTFUL_MULTIPLIER, _SURE_MULTIPLIER = 0.15, 0.35
 _TOO_RARE = {"K", "deg", "W", "Pa", "x100rpm", "x1000rpm"}  # To be believed when read.
-_MULTIPLIER = re.compile(r"(.*?)(?:X(0\.1|10{1,3})|^(10{2,3})(?=RPM|R/MIN))(.*)")
+_MULTIPLIER = re.compile(r"(.*?)(?:X(0\.1|10{1,3})|(?<!\d)(10{2,3})(?=RPM|R/MIN))(.*)")
 _MULTIPLIER_HINT = re.compile(r"X1[0O]|10[0O].{0,2}R")
 _NEAR_MISSES = {
     spelling[:at] + letter + spelling[at + 1 :]: parse_unit(spelling)
@@ -42,8 +42,11 @@ class Legend:
 def _parse(text: str, *, is_numeral: bool) -> tuple[Unit | None, float]:
     multiplier, text = 1.0, re.sub(r"(?<=[10])O", "0", text)
     match = _MULTIPLIER.fullmatch(text)
-    if match and (not match[1] or parse_unit(match[1])):
-        text, multiplier = match[1] + match[4], float(match[2] or match[3])
+    if match and (len(match[1]) < 2 or parse_unit(match[1])):
+        # A tick or a numeral beside so long a word often adds a letter to either end of it.
+        rest = match[1] * (len(match[1]) > 1) + match[4]
+        text = "RPM" if rest.startswith(("RPM", "R/MIN")) else rest
+        multiplier = float(match[2] or match[3])
     elif (match := NUMBER_AND_UNIT.fullmatch(text)) and (is_numeral or len(match[2]) > 2):
         text = match[2]  # As in 50lb; but 20°C among the words is a note on calibration.
     elif re.fullmatch(r"[A-Z]+°[CF]", text):
@@ -77,7 +80,9 @@ def read_legends(texts: Sequence[Printed], numerals: Sequence[Printed]) -> list[
         factor: float | None = 1.0
         if by_multiplier.total() > _DOUBTFUL_MULTIPLIER and not any(_on(word, n) for n in numerals):
             ((factor, chance),) = by_multiplier.most_common(1)
-            factor = factor if chance > max(0.75 * by_multiplier.total(), _SURE_MULTIPLIER) else None
+            factor = (
+                factor if chance > max(0.75 * by_multiplier.total(), _SURE_MULTIPLIER) else None
+            )
         ((unit, chance),) = by_unit.most_common(1) or [(None, 0)]
         is_letter = len(word.best()) == 1
         large = word.height > _LEAST_LETTER * numeral_height
@@ -86,7 +91,10 @@ def read_legends(texts: Sequence[Printed], numerals: Sequence[Printed]) -> list[
         elif factor != 1:
             multipliers.append(Legend(None, factor, 1, word))
     # A word may have been read in two frames, one of which took in only part of it.
-    whole = sorted(units + multipliers, key=lambda x: (x.multiplier in (1, None), -len(_word(x).best()), -x.chance))
+    whole = sorted(
+        units + multipliers,
+        key=lambda x: (x.multiplier in (1, None), -len(_word(x).best()), -x.chance),
+    )
     kept = [x for n, x in enumerate(whole) if not any(_within(x, other) for other in whole[:n])]
     units, multipliers = [x for x in kept if x.unit], [x for x in kept if not x.unit]
     for legend in multipliers:

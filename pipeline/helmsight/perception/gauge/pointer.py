@@ -31,7 +31,7 @@ class Pointer:
     likelihood: float
     redness: float
     whiteness: float
-    """On a dark face, the level of its darkest channel."""
+    """The level of its darkest channel."""
 
 
 def find_pointer(crop: Image, tip_heat: Array, mask_logits: Array, face: Face) -> Pointer | str:
@@ -42,7 +42,9 @@ def find_pointer(crop: Image, tip_heat: Array, mask_logits: Array, face: Face) -
         if abs(radius - 1) < 0.2 and (needle := _follow(crop, mask_logits, face, angle, height)):
             needles.append(needle)
     # A strip light's reflection is burnt out, where a white needle is only as white as the ticks.
-    burnt = [n for n in needles if n.whiteness > _BURNT and n.whiteness > _ink(crop, face) + _BEYOND_INK]
+    burnt = [
+        n for n in needles if n.whiteness > _BURNT and n.whiteness > _ink(crop, face) + _BEYOND_INK
+    ]
     needles = [needle for needle in needles if needle not in burnt]
     if burnt and all(needle.redness > _RED for needle in needles):
         return "glare"
@@ -62,9 +64,10 @@ def find_pointer(crop: Image, tip_heat: Array, mask_logits: Array, face: Face) -
 
 
 def _ink(crop: Image, face: Face) -> float:
-    """The level of the whitest things along the scale."""
+    """The level of the whitest things along the scale of a dark face."""
     x, y = face.pixels(np.linspace(0, 2 * np.pi, 600)).astype(np.float32).T[..., None]
-    return float(np.percentile(cv2.remap(crop, x, y, cv2.INTER_NEAREST).min(2), 97))
+    ground, ink = np.percentile(cv2.remap(crop, x, y, cv2.INTER_NEAREST).min(2), (30, 97))
+    return float(ink if ground < _DARK_FACE else np.inf)
 
 
 def _follow(
@@ -89,5 +92,5 @@ def _follow(
         float(np.hypot(0.008, disagreement / 2)),
         heat * support**2,
         float(np.average(red, weights=mask**2)),
-        float(np.median(colours.min(2).max(0))) * bool(np.median(colours) < _DARK_FACE),
+        float(np.median(colours.min(2).max(0))),
     )

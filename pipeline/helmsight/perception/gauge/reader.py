@@ -69,7 +69,11 @@ class DialReader:
             study = self.study(image, candidate.box, dial)
             if is_dial(study, candidate):
                 studies.append(self._second_try(image, study, dial))
-        if dial.min is not None and not dial.table and sum(x.reading.value is not None for x in studies) > 1:
+        if (
+            dial.min is not None
+            and not dial.table
+            and sum(x.reading.value is not None for x in studies) > 1
+        ):
             studies = self._of_that_range(image, studies, dial)
         if all(study.reading.value is None for study in studies):
             # A tight crop may leave the finder too little of the dial's outline.
@@ -179,7 +183,11 @@ def _distinct(studies: list[Study]) -> list[Study]:
 
 
 def _same_pivot(*looks: Look | None) -> bool:
-    rims = [x.face.pixels(np.zeros(2), np.arange(2)) @ x.to_image[:, :2] + x.to_image[:, 2] for x in looks if x]
+    rims = [
+        x.face.pixels(np.zeros(2), np.arange(2)) @ x.to_image[:, :2] + x.to_image[:, 2]
+        for x in looks
+        if x
+    ]
     return len(rims) == 2 and math.dist(rims[0][0], rims[1][0]) < 0.15 * math.dist(*rims[1])
 
 

@@ -97,7 +97,12 @@ def find_rings(marks: Sequence[Mark], within: tuple[float, float] | None = None)
     rings: list[Ring] = []
     grown: set[tuple[int, float, int, float]] = set()
     for first, second, step in _seeds(marks, values):
-        if (first.mark, first.value, second.mark, second.value) in grown or second.position > last_rad:
+        if (
+            first.mark,
+            first.value,
+            second.mark,
+            second.value,
+        ) in grown or second.position > last_rad:
             continue
         stops = [first, second]
         for way in (1, -1):

@@ -56,7 +56,9 @@ def survey(look: Look, texts: Sequence[Printed], unit: Unit | None) -> list[Scal
     groups = [[numerals[index] for index in ring.indices()] for ring, _ in pairs]
     if len(pairs) == 1 and max(len(outside), len(inside)) >= 3:
         groups.append([numerals[index] for index in max(outside, inside, key=len)])
-    legends = read_legends(texts, [numerals[index] for index in used]) + [Legend(unit, 1.0)] * (unit is not None)
+    legends = read_legends(texts, [numerals[index] for index in used]) + [Legend(unit, 1.0)] * (
+        unit is not None
+    )
     assigned = assign_legends(legends, scales, groups, look.redness)
     vacuum = any("VAC" in text.best() for text in texts)
     finished = [

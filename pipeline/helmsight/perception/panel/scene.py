@@ -13,8 +13,9 @@ import cv2
 import numpy as np
 
 from helmsight.core.arrays import Array, Image
+from helmsight.core.frames import shrunk
 from helmsight.core.results import Box
-from helmsight.perception.gauge.finder import overlap, shrunk
+from helmsight.perception.gauge.finder import overlap
 from helmsight.perception.panel.matching import (
     corners,
     detail,
@@ -99,7 +100,11 @@ def camera_motions(before: View, now: View) -> list[Array]:
         return [rescaled(motion, 1 / now.zoom) for motion, _ in standing]
     in_place = [any(overlap(a, b) > SAME_PLACE for b in now.boxes) for a in before.boxes]
     # The light may have changed beyond matching, or hide everything.
-    return [STAY] if not now.boxes or not before.boxes or (all(in_place) and len(in_place) == len(now.boxes)) else []
+    return (
+        [STAY]
+        if not now.boxes or not before.boxes or (all(in_place) and len(in_place) == len(now.boxes))
+        else []
+    )
 
 
 def dial_motions(before: View, now: View, motions: Sequence[Array], box: Box) -> list[Array]:

@@ -10,6 +10,7 @@ import time
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -17,7 +18,7 @@ import cv2
 from helmsight.core.clock import Moment, Pacer, monotonic_s, unix_s
 from helmsight.core.errors import InputError
 from helmsight.core.frames import Frame
-from helmsight.core.results import Result
+from helmsight.core.results import Mapped, Result
 from helmsight.outputs.records import is_redundant, json_line
 from helmsight.service.black_box.segment import LIBRARY, Segment
 from helmsight.service.black_box.settings import camera_topics, config_notes
@@ -41,7 +42,7 @@ class Recorder:
         self._settings, self._health = settings, health
         self._notes, self._topics = config_notes(config), camera_topics(config)
         self._cameras = {name: camera.camera() for name, camera in config.cameras.items()}
-        self._frames: deque[Frame] = deque()
+        self._frames: deque[tuple[Frame, Mapped | None]] = deque()
         self._results: deque[Result] = deque(maxlen=_MOST_RESULTS)
         self._pacers: dict[str, Pacer] = defaultdict(Pacer)
         self._newest_s: dict[str, float] = {}
@@ -53,19 +54,25 @@ class Recorder:
 
     def hear(self, results: Sequence[Result], _: Moment) -> None:
         self.counts["dropped"] += max(len(self._results) + len(results) - _MOST_RESULTS, 0)
-        self._results.extend(results)
+        self._results.extend(replace(x, map=None) if isinstance(x, Mapped) else x for x in results)
 
     def see(self, frame: Frame, results: Sequence[Result]) -> None:
         """Only frames that have results are recorded, and each once."""
+        for result in results:
+            if isinstance(result, Mapped) and result.map is not None:
+                self._queue(frame, result)
         camera, frozen = frame.camera, any(result.status == "frozen" for result in results)
         if frozen or frame.clock_s <= self._newest_s.get(camera, 0):
             return
         self._newest_s[camera] = frame.clock_s
         if self._pacers[camera].admits(frame.clock_s, 1 / self._settings.frame_hz):
-            if len(self._frames) < _MOST_FRAMES:
-                self._frames.append(frame)
-            else:
-                self.counts["dropped"] += 1
+            self._queue(frame, None)
+
+    def _queue(self, frame: Frame, mapped: Mapped | None) -> None:
+        if len(self._frames) < _MOST_FRAMES:
+            self._frames.append((frame, mapped))
+        else:
+            self.counts["dropped"] += 1
 
     def _serve(self) -> None:
         with suppress(OSError):
@@ -118,7 +125,7 @@ class Recorder:
                 if not is_redundant(result := self._results.popleft()):
                     segment.add_result(json_line(result), result.time_s or unix_s())
             if self._frames:
-                self._add_frame(segment, self._frames.popleft())
+                self._add_frame(segment, *self._frames.popleft())
             full = segment.size > self._segment_bytes()
             if full or monotonic_s() - flushed_s > _FLUSH_S:
                 flushed_s = monotonic_s()
@@ -127,7 +134,11 @@ class Recorder:
             if full:
                 return
 
-    def _add_frame(self, segment: Segment, frame: Frame) -> None:
+    def _add_frame(self, segment: Segment, frame: Frame, mapped: Mapped | None) -> None:
+        if mapped and mapped.map is not None:
+            png = cv2.imencode(".png", mapped.map)[1]
+            segment.add_map(self._topics[frame.camera], mapped.type, png, frame.time_s)
+            return
         jpeg = cv2.imencode(
             ".jpg", frame.image, [cv2.IMWRITE_JPEG_QUALITY, self._settings.quality]
         )[1]

@@ -31,6 +31,11 @@ def _message(kind: str, *fields: Any) -> Any:
     return typestore("cdr").types[kind](*fields)
 
 
+def _header(namespace: str, time_s: float) -> Any:
+    stamp = _message("builtin_interfaces/msg/Time", *divmod(round(time_s * 1e9), 10**9))
+    return _message("std_msgs/msg/Header", stamp, namespace.strip("/"))
+
+
 class Segment:
     def __init__(self, path: Path, notes: Mapping[str, str]) -> None:
         self.path = path
@@ -64,9 +69,12 @@ class Segment:
     def add_result(self, line: str, time_s: float) -> None:
         self._write(RESULTS_TOPIC, _message(_STRING, line), time_s)
 
+    def add_map(self, namespace: str, task: str, png: Array, time_s: float) -> None:
+        picture = _message(COMPRESSED, _header(namespace, time_s), "png", png.ravel())
+        self._write(f"{namespace}/{task}/compressed", picture, time_s)
+
     def add_frame(self, namespace: str, frame: Frame, jpeg: Array, lens: Lens | None) -> None:
-        stamp = _message("builtin_interfaces/msg/Time", *divmod(round(frame.time_s * 1e9), 10**9))
-        header = _message("std_msgs/msg/Header", stamp, namespace.strip("/"))
+        header = _header(namespace, frame.time_s)
         picture = _message(COMPRESSED, header, "jpeg", jpeg.ravel())
         self._write(image_topic(namespace), picture, frame.time_s, frame.pixel_aspect)
         if lens:

@@ -4,16 +4,15 @@ from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import cv2
 import numpy as np
 
 from helmsight.core.clock import Moment, monotonic_s
 from helmsight.core.frames import Frame
-from helmsight.core.results import Alarm, Attitude, Drift, GaugeReading, Result
+from helmsight.core.results import Alarm, Attitude, Drift, GaugeReading, Mapped, Result
 from helmsight.outputs.outbox import Kind
+from helmsight.outputs.pictures import jpeg
 from helmsight.outputs.records import record, summary
-from helmsight.perception.gauge.finder import shrunk
-from helmsight.rendering.overlay import annotated
+from helmsight.rendering.overlay import annotated, map_picture
 from helmsight.service.camera_watch import CameraWatch
 from helmsight.service.config import Config
 from helmsight.service.health import HealthBoard
@@ -120,6 +119,7 @@ class StatusBoard:
                 {
                     "name": camera.name,
                     "up": not camera.is_stale(now_s),
+                    "maps": list(self._maps(camera.name)),
                     "rate_hz": self._rate_hz(camera),
                     "age_s": camera.newest and now_s - camera.newest.clock_s,
                     "frames": camera.frames,
@@ -168,19 +168,31 @@ class StatusBoard:
             "latency_p99_s": worst,
         }
 
-    def picture(self, index: int) -> bytes | None:
-        """A JPEG of a camera's newest frame with its fresh results; None if it has none."""
+    def _maps(self, camera: str) -> dict[str, Mapped]:
+        return {
+            task: results[0]
+            for (name, task), (frame, results) in sorted(self._seen.copy().items())
+            if name == camera
+            and isinstance(results[0], Mapped)
+            and monotonic_s() - frame.clock_s < self._fresh_s(name, task)
+        }
+
+    def picture(self, index: int, task: str | None) -> bytes | None:
+        """A JPEG of a camera's newest frame with its fresh results, or of one task's fresh map."""
         camera = self._cameras[index] if index < len(self._cameras) else None
         if camera is None or camera.newest is None or camera.is_stale(monotonic_s()):
             return None
+        if task:
+            mapped = self._maps(camera.name).get(task)
+            image = map_picture(mapped) if mapped else None
+            return None if image is None else jpeg(image, _PICTURE_PX)
         fresh = [
             (frame, results)
-            for (name, task), (frame, results) in self._seen.copy().items()
+            for (name, own), (frame, results) in self._seen.copy().items()
             if name == camera.name
             and frame.image.shape == camera.newest.image.shape
-            and monotonic_s() - frame.clock_s < self._fresh_s(name, task)
+            and monotonic_s() - frame.clock_s < self._fresh_s(name, own)
         ]
         frame = max((frame for frame, _ in fresh), key=lambda f: f.clock_s, default=camera.newest)
         image = annotated(frame.image, [r for _, results in fresh for r in results], summary)
-        small = shrunk(image, min(_PICTURE_PX / max(image.shape), 1))
-        return cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes()
+        return jpeg(image, _PICTURE_PX)

@@ -62,19 +62,23 @@ function showGauges({gauges}) {
 
 function showCameras({cameras}) {
   const list = byId("cameras");
+  cameras = cameras.flatMap((camera, index) => [
+    {...camera, file: index},
+    ...camera.maps.map((task) => ({...camera, task, file: `${index}-${task}`})),
+  ]);
   if (list.children.length !== cameras.length) {
     list.replaceChildren(...cameras.map(() => make("figure", "", make("figcaption", ""), make("img", ""))));
   }
   cameras.forEach((camera, index) => {
     const [caption, image] = list.children[index].children;
     const state = camera.up ? hertz(camera.rate_hz) : "no picture";
-    caption.replaceChildren(camera.name, make("span", camera.up ? "quiet" : "bad",
-      ` ${state}, newest frame ${age(camera.age_s)}, ${camera.late} late`));
+    const about = camera.task ?? `${state}, newest frame ${age(camera.age_s)}, ${camera.late} late`;
+    caption.replaceChildren(camera.name, make("span", camera.up ? "quiet" : "bad", ` ${about}`));
     image.hidden = !camera.up;
     image.alt = "";
     if (camera.up && image.complete && !(Date.now() - image.dataset.asked < PICTURE_MS)) {
       image.dataset.asked = Date.now();
-      image.src = `cameras/${index}.jpg?${image.dataset.asked}`;
+      image.src = `cameras/${camera.file}.jpg?${image.dataset.asked}`;
     }
   });
 }

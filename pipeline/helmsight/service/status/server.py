@@ -139,7 +139,7 @@ class _Handler(BaseHTTPRequestHandler):
             lines = ["ok" if working else "not working", *board.troubles(), ""]
             status = HTTPStatus.OK if working else HTTPStatus.SERVICE_UNAVAILABLE
             return status, "text/plain", "\n".join(lines).encode()
-        match = re.fullmatch(r"/cameras/(\d{1,3})\.jpg", path, re.ASCII)
-        if match and (picture := board.picture(int(match[1]))):
+        match = re.fullmatch(r"/cameras/(\d{1,3})(?:-([a-z]+))?\.jpg", path, re.ASCII)
+        if match and (picture := board.picture(int(match[1]), match[2])):
             return HTTPStatus.OK, "image/jpeg", picture
         return HTTPStatus.NOT_FOUND, "text/plain", b"Not found.\n"

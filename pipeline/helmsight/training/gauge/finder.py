@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from helmsight.perception.gauge.finder import SIZE_UNIT_PX, STRIDE
 from helmsight.training.gauge.scenes import SceneMaker
-from helmsight.training.layers import conv_block, doubled, planes
+from helmsight.training.layers import conv_block, planes, upsampled
 from helmsight.training.losses import quality_focal
 from helmsight.training.mobilenet import MobileNetTrunk
 from helmsight.training.recipe import Recipe
@@ -35,8 +35,8 @@ class FinderNet(Network):
         features = self.down(coarse)
         for block in self.wide:
             features = features + block(features)
-        features = self.merge16(doubled(features) + self.skip16(coarse))
-        maps = self.head(doubled(features) + self.skip8(middle))
+        features = self.merge16(upsampled(features) + self.skip16(coarse))
+        maps = self.head(upsampled(features) + self.skip8(middle))
         return maps[:, :1] - 4.0, maps[:, 1:]
 
     def deployed(self, image: Tensor) -> tuple[Tensor, ...]:

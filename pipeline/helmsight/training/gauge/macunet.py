@@ -15,7 +15,7 @@ from helmsight.evaluation.datasets import GaugeLabel, load_labels
 from helmsight.perception.gauge.maps import STRIDE, Heat, stretch_box
 from helmsight.rendering import optics
 from helmsight.training.gauge import shots, targets
-from helmsight.training.layers import conv_block, doubled, planes
+from helmsight.training.layers import conv_block, planes, upsampled
 from helmsight.training.losses import quality_focal
 from helmsight.training.recipe import Recipe
 from helmsight.training.task import Batch, Network, Sample, Task
@@ -78,7 +78,7 @@ class MacuNet(Network):
             features = features + block(features)
         decoded = []
         for narrow, block in zip(self.narrow, self.decoder, strict=True):
-            features = block(doubled(narrow(features)) + stages.pop())
+            features = block(upsampled(narrow(features)) + stages.pop())
             decoded.append(features)
         heads = self.heads(decoded[1])
         masks = self.masks(features) if self.full_resolution else self.masks(features, finest)
@@ -145,10 +145,7 @@ class MacuTask(Task):
     def network(self) -> Network:
         recipe = self.recipe
         network = MacuNet(self.size, recipe.channels, full_resolution=recipe.full_resolution)
-        if recipe.masks_only:
-            network.requires_grad_(False).eval()
-            network.masks.requires_grad_(True).train()
-        return network
+        return network.only_head(network.masks) if recipe.head_only else network
 
     def _render(self, number: int) -> targets.Example:
         rng = np.random.default_rng([self.recipe.seed, 1, number])

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.random import Generator
 
 from helmsight.core.arrays import Array, Image
+from helmsight.core.frames import shrunk
 from helmsight.evaluation.datasets import GaugeLabel, load_labels
-from helmsight.perception.gauge.finder import PADDING, overlap, shrunk
+from helmsight.perception.gauge.finder import PADDING, overlap
 from helmsight.rendering import optics
 from helmsight.rendering.dial.design import Dial, random_dial
 from helmsight.rendering.dial.lookalikes import LOOKALIKES, lookalike

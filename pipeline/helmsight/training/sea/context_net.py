@@ -8,7 +8,7 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
-from helmsight.training.layers import conv_block, doubled, planes
+from helmsight.training.layers import conv_block, planes, upsampled
 from helmsight.training.mobilenet import MobileNetTrunk
 from helmsight.training.recipe import Recipe
 from helmsight.training.sea.regions import possible_line, region_loss
@@ -45,8 +45,8 @@ class ContextNet(Network):
         fine, middle, coarse = self.trunk(planes(image))
         coarse = self.narrow16(coarse + self.scene(coarse.mean((2, 3), keepdim=True)))
         coarse = coarse + self.down(self.across(coarse).relu())
-        middle = self.merge8(doubled(coarse) + self.skip8(middle))
-        fine = self.merge4(doubled(self.narrow8(middle)) + self.skip4(fine))
+        middle = self.merge8(upsampled(coarse) + self.skip8(middle))
+        fine = self.merge4(upsampled(self.narrow8(middle)) + self.skip4(fine))
         rows = self.line(fine).permute(0, 2, 1, 3).flatten(1, 2)
         return rows - 4.0, self.regions(middle)
 

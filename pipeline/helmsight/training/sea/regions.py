@@ -6,15 +6,18 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from helmsight.core import results
 from helmsight.core.arrays import Array
 
-LAND, WATER, SKY, NOT_WATER, UNKNOWN = 0, 1, 2, 3, 255
+LAND, WATER, SKY = results.OBSTACLE, results.WATER, results.SKY
+NOT_WATER, UNKNOWN = 3, 255
 
 
 def region_loss(logits: Tensor, targets: Tensor) -> Tensor:
-    """Cross-entropy of three classes along axis 1, averaged over all places."""
+    """Cross-entropy along axis 1, averaged over all places. Of three classes, NOT_WATER is two."""
     classes = logits.log_softmax(1)
-    classes = torch.cat([classes, torch.logaddexp(classes[:, :1], classes[:, 2:])], 1)
+    if logits.shape[1] == NOT_WATER:
+        classes = torch.cat([classes, torch.logaddexp(classes[:, :1], classes[:, 2:])], 1)
     return functional.nll_loss(classes, targets, ignore_index=UNKNOWN, reduction="none").mean()
 
 

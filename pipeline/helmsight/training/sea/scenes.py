@@ -19,17 +19,21 @@ from helmsight.training.sea.teacher import fill_regions
 from helmsight.training.sea.view import Column, Framing, Photo, View, load_photo, reframe
 
 
+def unlabelled(data: Path, recipe: Recipe) -> list[SeaLabel]:
+    return [
+        SeaLabel(image=path, source=folder, kind="mask_only")
+        for folder, paths in recipe.unlabelled_images(data).items()
+        for path in paths
+    ]
+
+
 class SceneMaker:
     """Draws augmented views from a labelled folder and the recipe's unlabelled ones."""
 
     def __init__(self, data: Path, recipe: Recipe) -> None:
         self.shape = (recipe.height, recipe.width)
         labels = [x for x in load_labels(data, SeaLabel) if x.source not in recipe.leave_out]
-        extra = [
-            SeaLabel(image=path, source=folder, kind="mask_only")
-            for folder, paths in recipe.unlabelled_images(data).items()
-            for path in paths
-        ]
+        extra = unlabelled(data, recipe)
         labels += extra
         self.photos = [load_photo(label, round(1.9 * recipe.width)) for label in labels]
         self.lined = np.array([len(label.points) >= 3 for label in labels])
@@ -79,7 +83,7 @@ class SceneMaker:
             hazards.add_night(view, rng)
         if rng.random() < 0.05:
             hazards.add_border(view, rng)
-        view.image = _photographed(view.image, rng)
+        view.image = photographed(view.image, rng)
         return view
 
     def _pick(self, rng: Generator, *, lined: bool = False) -> Photo:
@@ -167,7 +171,7 @@ def _middle(image: Image) -> Image:
     return image[height * 3 // 10 : height * 7 // 10 + 1, width // 5 : width * 4 // 5 + 1]
 
 
-def _photographed(image: Image, rng: Generator) -> Image:
+def photographed(image: Image, rng: Generator) -> Image:
     if rng.random() < 0.08:
         image = optics.glare(image, rng, rng.uniform(0.03, 0.2))
     if rng.random() < 0.85:

@@ -6,14 +6,13 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-import cv2
 import numpy as np
 
 from helmsight.core.arrays import Array
 from helmsight.core.frames import Frame
 from helmsight.core.results import OK, Alarm, GaugeReading, Result, SeaLine
+from helmsight.outputs.pictures import jpeg
 from helmsight.outputs.records import summary
-from helmsight.perception.gauge.finder import shrunk
 from helmsight.rendering.overlay import annotated
 
 _LONGEST_STEP_S = 5.0  # A longer or backward step of the timestamps is a jump.
@@ -141,7 +140,4 @@ class VoyageLog:
 
 
 def _jpeg(frame: Frame, results: Sequence[Result]) -> bytes:
-    image = annotated(frame.image, results, summary)
-    return cv2.imencode(".jpg", shrunk(image, min(_THUMBNAIL_PX / max(image.shape), 1)))[
-        1
-    ].tobytes()
+    return jpeg(annotated(frame.image, results, summary), _THUMBNAIL_PX)

@@ -1,0 +1,1 @@
+"""Edge maps, by three methods."""

@@ -1,0 +1,1 @@
+"""Training the edge net and ISKELM."""

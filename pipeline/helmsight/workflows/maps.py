@@ -1,0 +1,32 @@
+"""`helmsight edges` and `helmsight scene`: one map for each photo, named for it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from helmsight.core.arrays import Image
+from helmsight.core.errors import ConfigError
+from helmsight.core.paths import refuse_overwriting
+from helmsight.core.results import Mapped, Result
+from helmsight.outputs.pictures import write_picture
+from helmsight.workflows.photos import PhotoBatch
+
+
+class MapBatch(PhotoBatch):
+    """Maps go to `out`/<stem>.png."""
+
+    def __init__(self, inputs: Sequence[Path], out: Path, draw: Path | None, task: str) -> None:
+        super().__init__(inputs, draw, task)
+        self._maps = {path: out / f"{path.stem}.png" for path in self._paths}
+        owners: dict[Path, Path] = {}
+        for path, target in self._maps.items():
+            if owners.setdefault(target, path) != path:
+                raise ConfigError(
+                    f"{owners[target]} and {path} would both be {target}. Rename one."
+                )
+        refuse_overwriting(self._maps.values(), self._paths)
+
+    def _keep(self, path: Path, image: Image, results: Sequence[Result]) -> None:
+        for result in results:
+            if isinstance(result, Mapped) and result.map is not None:
+                write_picture(self._maps[path], result.map)
+        super()._keep(path, image, results)

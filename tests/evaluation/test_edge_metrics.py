@@ -1,0 +1,44 @@
+import cv2
+import numpy as np
+import pytest
+from scipy.optimize import linear_sum_assignment
+
+from helmsight.evaluation.boundaries import Segmented, boundaries
+from helmsight.evaluation.edges import figure_of_merit, score_boundaries, step_card
+from helmsight.evaluation.matching import TOLERANCE, Matcher, thinned
+
+
+def test_matching_pairs_as_many_pixels_as_a_dense_solver():
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        found, truth = np.zeros((2, 300, 400), bool)
+        found[:25, :25], truth[:25, :25] = rng.random((2, 25, 25)) < rng.uniform(
+            0.02, 0.2, (2, 1, 1)
+        )
+        near = (
+            np.linalg.norm(np.argwhere(found)[:, None] - np.argwhere(truth), axis=2)
+            <= 500 * TOLERANCE
+        )
+        assert len(Matcher(found).matched(truth)) == near[linear_sum_assignment(~near)].sum()
+
+
+def test_thinning_leaves_a_ring_one_pixel_wide_and_closed():
+    ring = thinned(cv2.circle(np.zeros((80, 80), np.uint8), (40, 40), 25, 1, 7) > 0)
+    assert 135 < ring.sum() < 160
+    assert cv2.connectedComponents((~ring).astype(np.uint8), connectivity=4)[0] == 3
+
+
+@pytest.mark.parametrize(("shifts", "ods"), [([0], 1), ([2], 1), ([20], 0), ([-2, 2], 2 / 3)])
+def test_a_near_line_scores_and_a_doubled_one_scores_once(shifts, ods):
+    regions = (np.arange(480) > 200).astype(np.uint8)[None, None].repeat(320, 1)
+    strength = sum(np.roll(boundaries(regions)[0], shift, 1) for shift in shifts).astype(float)
+    figures = score_boundaries(lambda _: strength, [Segmented(None, regions)])
+    assert (figures["ODS"], figures["OIS"]) == pytest.approx((ods, ods), abs=0.02)
+    assert figures["TER"] + figures["FER"] == 1
+
+
+def test_pratts_figure_of_merit():
+    line = np.eye(1, 20, 5, bool).repeat(20, 0)
+    assert figure_of_merit(np.roll(line, 2, 1), line, 0.1) == pytest.approx(1 / 1.4)
+    ideal = step_card()[1]
+    assert figure_of_merit(ideal, ideal, 0.9) == 1
