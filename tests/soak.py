@@ -38,7 +38,7 @@ def faults(camera, cable, switch, rng):
         "camera frozen": (camera.freeze, camera.thaw),
         "camera killed": (camera.close, lambda: camera.start(rng.choice(SIZES))),
         "cable pulled": (cable.close, cable.plug),
-        "reader stalled": (cable.clog, resume),
+        "cable stalled": (cable.clog, resume),
         "task raises": (lambda: switch.write_text("raise"), lambda: switch.write_text("")),
         "task gives NaN": (lambda: switch.write_text("nan"), lambda: switch.write_text("")),
     }

@@ -6,6 +6,7 @@ from helmsight.calibration.lens import Lens
 from helmsight.calibration.lens_file import load_lens
 from helmsight.calibration.mount import load_mount
 from helmsight.calibration.targets import target_picture
+from helmsight.core.errors import ConfigError
 from helmsight.rendering.voyage import HFOV_DEG
 
 from support import ROOT, helmsight, write_video
@@ -98,3 +99,10 @@ def test_a_clip_with_no_horizon_gives_no_mount(tmp_path):
     clip = write_video(tmp_path / "v.avi", [np.full((360, 640, 3), 180, np.uint8)] * 12, 10)
     done = helmsight("calibrate", "mount", clip, "--hfov=70", cwd=tmp_path)
     assert (done.returncode, "0 of 12 frames" in done.stderr) == (1, True)
+
+
+@pytest.mark.parametrize("text", ["", "format = 1\nfacing_deg = 90\npitch_deg = -5\n"])
+def test_a_cut_mount_file_does_not_pass_for_a_level_mount(tmp_path, text):
+    (tmp_path / "mount.toml").write_text(text)
+    with pytest.raises(ConfigError, match="roll_deg"):
+        load_mount(tmp_path / "mount.toml")

@@ -74,3 +74,9 @@ def test_a_needle_past_an_end_is_past_that_limit():
 def test_a_dial_that_stays_unreadable_raises_an_alarm():
     found = alarms([5, "glare", 5, "glare", "glare", "covered", "glare", 5], unreadable_s=3)
     assert found == [(5, "unreadable", True), (7, "unreadable", False)]
+
+
+def test_a_needle_that_comes_to_rest_is_not_carried_on():
+    places = np.minimum(0.002 * np.arange(160), 0.2)
+    for seed in range(10):
+        assert max(steady.place for steady in steadied(noisy(places, seed))) < 0.21

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from helmsight.core.arrays import Array
+from helmsight.core.errors import ConfigError
 from helmsight.core.settings import Settings, Versioned, load_toml
 
 BODY_FROM_LEVEL_CAMERA = np.array([[0.0, 0, 1], [1, 0, 0], [0, 1, 0]])
@@ -33,7 +34,10 @@ class MountFile(Mount, Versioned):
 
 
 def load_mount(path: Path) -> Mount:
-    return Mount(**load_toml(path, MountFile).model_dump(exclude={"format"}))
+    file = load_toml(path, MountFile)
+    if missing := sorted({"facing_deg", "pitch_deg", "roll_deg"} - file.model_fields_set):
+        raise ConfigError(f"{path} is empty or cut off: it lacks {', '.join(missing)}. Add them.")
+    return Mount(**file.model_dump(exclude={"format"}))
 
 
 def rotation(yaw_rad: float, pitch_rad: float, roll_rad: float) -> Array:

@@ -51,7 +51,7 @@ class Versioned(Settings):
     def _known_format(cls, table: Any) -> Any:
         """Runs before the check of the keys, since a newer format may have new ones."""
         known = cls.model_fields["format"].default
-        if isinstance(table, dict) and table.get("format", known) != known:
+        if isinstance(table, dict) and str(table.get("format", known)) != str(known):
             raise ValueError(
                 f"it has format {table['format']!r}, and this Helmsight reads format {known}. "
                 "Upgrade Helmsight."

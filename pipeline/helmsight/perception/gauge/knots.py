@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from helmsight.core.arrays import Array
-from helmsight.perception.gauge.layout import Ends
+from helmsight.perception.gauge.layout import TURN, Ends
 from helmsight.perception.gauge.matching import Anchor
 
 # Deviations, as shares of the sweep.
@@ -53,6 +53,8 @@ def fit_knots(anchors: Sequence[Anchor], ends: Ends) -> list[Knot]:
     options = {anchor.share: _places(anchor, ends) for anchor in anchors}
     for end, near in ((0, anchors[:3]), (1, anchors[::-1][:3])):
         options.setdefault(end, _unnumbered_end(end, near, ends))
+    if ends.sweep == TURN:  # Both ends are one place, whatever ticks lie near.
+        options |= {end: [_Place(end, TICK_SD / 2, 0)] for end in (0, 1)}
     shares = sorted(options)
     rough = np.array([anchor.mark.position / ends.sweep for anchor in anchors])
     even = np.interp(

@@ -69,7 +69,8 @@ class Steadier:
         slope = times @ places / (times @ times)
         residuals = places - mean - slope * times
         spread = float(residuals.std())
-        if np.count_nonzero(np.diff(residuals > 0)) < _SWINGS:
+        # Jitter where a bent path meets the trend is no swing.
+        if np.count_nonzero(np.diff(residuals[np.abs(residuals) >= 0.7 * spread] > 0)) < _SWINGS:
             return Steady(place)
         sd = spread / len(samples) ** 0.5
         if abs(slope) * np.sqrt(times @ times) > _CLEAR_TREND * spread:
