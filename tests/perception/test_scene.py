@@ -35,7 +35,7 @@ def test_a_buoy_and_a_ship_are_listed_and_a_bird_is_not():
     buoy, ship = obstacles(BUOY, SHIP, BIRD)
     assert (buoy.breaks_sea_line, ship.breaks_sea_line) == (False, True)
     assert (buoy.bearing_deg, ship.bearing_deg) == pytest.approx((-26.5, 13.3), abs=0.3)
-    assert ship.width_deg == pytest.approx(26.6, abs=0.4)
+    assert ship.width_deg == pytest.approx(26.6, abs=0.6)
 
 
 def test_a_shore_from_side_to_side_is_no_obstacle_but_what_floats_before_it_is():

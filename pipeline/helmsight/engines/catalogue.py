@@ -3,15 +3,15 @@
 from pathlib import Path
 
 from helmsight.core.errors import EngineError
-from helmsight.engines import iskelm_file
 
 MODELS = ("sealine", "sealine-paper", "needle", "macunet", "text", "finder", "scene", "edges")
 """In the order in which they get the GPU: attitude first."""
+ISKELM_FILE = "iskelm.npz"
 
 
 def model_path(name: str, folder: Path | None = None) -> Path:
     """The model's file: from `folder` if it has one, else the shipped one."""
-    files = {model: f"{model}.onnx" for model in MODELS} | {"iskelm": iskelm_file.NAME}
+    files = {model: f"{model}.onnx" for model in MODELS} | {"iskelm": ISKELM_FILE}
     if folder is not None:
         if not any((folder / file).is_file() for file in files.values()):
             raise EngineError(f"{folder} holds no model. Give the folder that `train --out` wrote.")

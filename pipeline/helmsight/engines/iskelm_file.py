@@ -8,16 +8,16 @@ import numpy as np
 from helmsight.core.arrays import Array
 from helmsight.core.errors import EngineError
 from helmsight.core.paths import replacing
+from helmsight.engines.catalogue import ISKELM_FILE
 
 FORMAT = 1
-NAME = "iskelm.npz"
 _ARRAYS = ("samples", "targets", "weights", "widths")
 
 
 def save_arrays(arrays: dict[str, Array], folder: Path) -> Path:
-    with replacing(folder / NAME) as file:
+    with replacing(folder / ISKELM_FILE) as file:
         np.savez(file, format=FORMAT, **{name: arrays[name] for name in _ARRAYS})  # type: ignore[arg-type]
-    return folder / NAME
+    return folder / ISKELM_FILE
 
 
 def load_arrays(path: Path) -> dict[str, Array]:

@@ -37,10 +37,12 @@ class Pointer:
 def find_pointer(crop: Image, tip_heat: Array, mask_logits: Array, face: Face) -> Pointer | str:
     """The pointer, or the reason why there is none."""
     tips, heights = peaks(tip_heat, _FAINTEST, 3)
-    needles = []
-    for angle, radius, height in zip(*face.polar(tips), heights, strict=True):
-        if abs(radius - 1) < 0.2 and (needle := _follow(crop, mask_logits, face, angle, height)):
-            needles.append(needle)
+    followed = [
+        _follow(crop, mask_logits, face, angle, height)
+        for angle, radius, height in zip(*face.polar(tips), heights, strict=True)
+        if abs(radius - 1) < 0.2
+    ]
+    needles = [needle for needle in followed if needle]
     # A strip light's reflection is burnt out, where a white needle is only as white as the ticks.
     burnt = [
         n for n in needles if n.whiteness > _BURNT and n.whiteness > _ink(crop, face) + _BEYOND_INK
@@ -55,8 +57,9 @@ def find_pointer(crop: Image, tip_heat: Array, mask_logits: Array, face: Face) -
     rivals = [other for other in others if other.likelihood > _RIVAL * best.likelihood]
     # Beside a plain needle, a red one marks a limit or the highest value so far.
     if not rivals:
-        doubtful = best.redness > _RED and any(other.redness < _NOT_RED for other in others)
-        return "two_needles" if doubtful else best
+        # The hottest tip may be a plain needle's, though its mask was lost.
+        maybe_plain = followed[0] is None or any(other.redness < _NOT_RED for other in others)
+        return "two_needles" if best.redness > _RED and maybe_plain else best
     plain, *marks = sorted([best, *rivals], key=lambda needle: needle.redness)
     if plain.redness < _NOT_RED and marks[0].redness > _RED:
         return plain
