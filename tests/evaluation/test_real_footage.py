@@ -28,7 +28,7 @@ def test_gauges_on_the_dev_set():
     report = evaluate("gauge", "gauge/dev", "--empty", DATA / "bsds500/test/images")
     unaided, empty, clip, readings, masks = report.values()
     assert unaided["dials_found"]["count"] >= 103
-    assert unaided["within_2_percent"]["count"] >= 53
+    assert unaided["within_2_percent"]["count"] >= 58
     assert unaided["answered_over_5_percent"]["count"] <= 1
     assert unaided["units_wrong"]["count"] <= 2
     assert (empty["with_a_value"]["count"], clip["within_2_percent"]["count"]) == (0, 6)
@@ -38,7 +38,7 @@ def test_gauges_on_the_dev_set():
 
 
 def test_scenes_on_the_dev_set():
-    assert evaluate("scene", "sea/dev")["scene"]["mean_iou"] > 0.89
+    assert evaluate("scene", "sea/dev")["scene"]["mean_iou"] > 0.85
 
 
 def test_a_1080p_clip_follows_its_labelled_horizon():

@@ -44,6 +44,10 @@ def test_a_shore_from_side_to_side_is_no_obstacle_but_what_floats_before_it_is()
     assert boat.box[::2] == pytest.approx((400, 500), abs=4)
 
 
+def test_a_sliver_along_the_line_does_not_join_two_ships():
+    assert len(obstacles((10, 26, 30, 33), (30, 31, 48, 32), SHIP)) == 2
+
+
 def test_bearings_are_from_the_bow_and_wrap_astern():
     assert obstacles(BUOY, facing_deg=90)[0].bearing_deg == pytest.approx(63.5, abs=0.3)
     (astern,) = obstacles((44, 44, 56, 48), facing_deg=180)

@@ -15,7 +15,7 @@ _LEAST_WATER = 0.02
 _LEAST_CELLS = 6
 _MOST_OBSTACLES = 32
 _NEAR_LINE = 0.012  # Of the height.
-_KERNEL = np.ones((3, 3), np.uint8)
+_KERNEL, _TALL = np.ones((3, 3), np.uint8), np.ones((7, 1), np.uint8)
 
 
 def label_scene(engine: Engine, image: Image, camera: Camera, pixel_aspect: float = 1.0) -> Scene:
@@ -67,8 +67,11 @@ def _standing(mask: Array) -> list[tuple[Array, bool]]:
     above = mask[np.clip(line - slack, 0, height - 1).astype(int), np.arange(width)]
     # A shore from side to side is the sea-line itself. It is broken only where some of it is open.
     is_open = (above == SKY).mean() > 0.05
-    standing = (mask == OBSTACLE) & ((depth > slack) | is_open)
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(standing.astype(np.uint8))
+    standing = ((mask == OBSTACLE) & ((depth > slack) | is_open)).astype(np.uint8)
+    # A sliver along the line is haze or the line's own blur, and would join all that stands on it.
+    tall = cv2.morphologyEx(standing, cv2.MORPH_OPEN, _TALL)
+    standing = np.where(np.abs(depth) > 2 * slack, standing, tall)
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(standing)
     wet = np.bincount(labels[cv2.dilate(water.astype(np.uint8), _KERNEL) > 0], minlength=count)
     crossing = np.bincount(labels[np.abs(depth) <= slack + 1], minlength=count)
     found = [n for n in range(1, count) if wet[n] and stats[n, 4] >= _LEAST_CELLS]

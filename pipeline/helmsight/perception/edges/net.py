@@ -15,9 +15,6 @@ _OVERLAP_PX = 64
 def net_edges(engine: Engine, image: Image) -> Array:
     """float32 strength, 0 to 255. A picture larger than the net's input is done in tiles."""
     tile = engine.input_shape[1:3]
-    # The net knows edges any way up, so a picture is laid whichever way takes fewer tiles.
-    turned = _count(image.shape[1::-1], tile) < _count(image.shape[:2], tile)
-    image = cv2.transpose(image) if turned else image
     height, width = image.shape[:2]
     spare = max(tile[0] - height, 0), max(tile[1] - width, 0)
     padded = cv2.copyMakeBorder(image, 0, spare[0], 0, spare[1], cv2.BORDER_REFLECT)
@@ -26,16 +23,12 @@ def net_edges(engine: Engine, image: Image) -> Array:
     for (down, down_share), (across, across_share) in product(rows, columns):
         found = engine.run(np.ascontiguousarray(padded[None, down, across]))["edges"][0]
         strength[down, across] += found * (255 * down_share[:, None]) * across_share
-    return cv2.transpose(strength[:height, :width]) if turned else strength[:height, :width]
+    return strength[:height, :width]
 
 
 def _starts(side: int, tile: int) -> Array:
     count = 1 + math.ceil(max(side - tile, 0) / (tile - _OVERLAP_PX))
     return np.linspace(0, max(side - tile, 0), count).astype(int)
-
-
-def _count(size: tuple[int, ...], tile: tuple[int, ...]) -> int:
-    return math.prod(len(_starts(side, reach)) for side, reach in zip(size, tile, strict=True))
 
 
 def _spans(side: int, tile: int) -> list[tuple[slice, Array]]:

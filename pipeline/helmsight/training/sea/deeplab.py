@@ -1,6 +1,7 @@
 """DeepLabv3+ on a small trunk, with Zheng's FSTED module."""
 
 from collections import Counter
+from copy import deepcopy
 from pathlib import Path
 
 import cv2
@@ -11,19 +12,21 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from helmsight.core.errors import InputError
-from helmsight.evaluation.datasets import load_masked
+from helmsight.evaluation.datasets import SeaLabel, load_masked
 from helmsight.perception.edges.fractional import BANDS, GAINS
 from helmsight.training.layers import conv_block, planes, upsampled
 from helmsight.training.mobilenet import MobileNetTrunk
 from helmsight.training.recipe import Recipe
+from helmsight.training.sea import hazards
 from helmsight.training.sea.regions import NOT_WATER, UNKNOWN, region_loss
 from helmsight.training.sea.scenes import photographed, unlabelled
 from helmsight.training.sea.teacher import fill_regions
-from helmsight.training.sea.view import load_photo
+from helmsight.training.sea.view import Column, View, load_photo
 from helmsight.training.task import Batch, Network, Sample, Task
 
 _RATES = (2, 4, 6)  # A third of the paper's, for a picture 16 cells high.
-_TAUGHT_WEIGHT = 0.35  # Of a source whose masks are the teacher's.
+# Of a source whose masks give every class, only the water, or are the teacher's.
+_WHOLE_WEIGHT, _WATER_WEIGHT, _TAUGHT_WEIGHT = 1.0, 0.3, 0.2
 
 
 def fractional_operator(pixels: Tensor) -> Tensor:
@@ -77,6 +80,12 @@ class DeepLab(Network):
         return self(image)  # type: ignore[no-any-return]
 
 
+def _weight(label: SeaLabel) -> float:
+    if not label.mask:
+        return _TAUGHT_WEIGHT
+    return _WATER_WEIGHT if label.mask_note else _WHOLE_WEIGHT
+
+
 class SceneTask(Task):
     def __init__(self, recipe: Recipe, data: Path) -> None:
         super().__init__(recipe, data)
@@ -96,21 +105,29 @@ class SceneTask(Task):
         if recipe.teacher and is_taught and not all(label.mask for label in labels):
             fill_regions(self.photos, recipe.teacher)
         sizes = Counter(label.source for label in labels)
-        weights = [sizes[x.source] ** -0.45 * (1 if x.mask else _TAUGHT_WEIGHT) for x in labels]
-        self._odds = np.cumsum(weights)
+        self._odds = np.cumsum([sizes[x.source] ** -0.4 * _weight(x) for x in labels])
 
     def network(self) -> Network:
         return DeepLab(self.recipe)
 
+    def _view(self, rng: Generator) -> View:
+        """A photo, at times with a hazy coast or a ship drawn on its sea-line."""
+        view = self.photos[int(np.searchsorted(self._odds, rng.random() * self._odds[-1]))].view
+        if rng.random() < 0.35 and (view.state == Column.SEEN).mean() > 0.6:
+            view, other = deepcopy(view), self.photos[rng.integers(len(self.photos))].view
+            add = hazards.add_coast if rng.random() < 0.65 else hazards.add_ship
+            add(view, rng, cv2.resize(other.image, view.regions.shape[::-1]))
+        return view
+
     def sample(self, rng: Generator, index: int) -> Sample:
         """A strip of the input's height, cut from a photo that is stretched as the input is."""
-        view = self.photos[int(np.searchsorted(self._odds, rng.random() * self._odds[-1]))].view
+        view = self._view(rng)
         reach, whole = (
             np.array(view.image.shape[1::-1]),
             np.array([self.recipe.width, self.recipe.height]),
         )
         size = np.array([self.recipe.crop or self.recipe.width, self.recipe.height])
-        zoom = whole / reach * np.exp(rng.uniform(-0.15, 0.4) + rng.normal(0, 0.1, 2))
+        zoom = whole / reach * np.exp(rng.uniform(-0.1, 0.35) + rng.normal(0, 0.08, 2))
         margin = np.minimum(size / zoom, reach) / 2
         centre = rng.uniform(margin, reach - margin + 1e-6)
         turn = cv2.getRotationMatrix2D((0, 0), rng.normal(0, 12 if rng.random() < 0.3 else 2), 1)
@@ -122,7 +139,8 @@ class SceneTask(Task):
         regions = cv2.warpAffine(
             view.regions, half, (size // 2).tolist(), None, cv2.INTER_NEAREST, borderValue=[UNKNOWN]
         )
-        return {"image": photographed(image, rng), "regions": regions.astype(np.int64)}
+        image = photographed(image, rng) if rng.random() < 0.6 else image
+        return {"image": image, "regions": regions.astype(np.int64)}
 
     def losses(self, outputs: tuple[Tensor, ...], batch: Batch) -> dict[str, Tensor]:
         return {"classes": region_loss(upsampled(outputs[0], 2), batch["regions"])}
