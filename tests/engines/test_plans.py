@@ -80,8 +80,8 @@ def test_plans_are_kept_apart_by_model_version_and_gpu(tmp_path):
 
 
 def test_a_wrong_input_is_described():
-    with pytest.raises(EngineError, match=r"expects uint8 \(8, 24, 48, 1\), but got float64"):
-        OnnxEngine(MODEL).run(np.zeros((8, 24, 48, 1)))
+    with pytest.raises(EngineError, match=r"expects uint8 \(1, 24, 320, 1\), but got float64"):
+        OnnxEngine(MODEL).run(np.zeros((1, 24, 320, 1)))
 
 
 def test_the_shipped_models_fit_their_allowance():

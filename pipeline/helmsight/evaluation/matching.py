@@ -23,7 +23,8 @@ def _removable() -> list[Array]:
     """Guo and Hall's two passes: for each neighbourhood, whether its centre may go."""
     x = [(np.arange(256) >> n % 8) & 1 for n in range(9)]
     crossings = sum((1 - x[n]) & (x[n + 1] | x[n + 2]) for n in (0, 2, 4, 6))
-    pairs = np.min([sum(x[n] | x[n + 1] for n in range(odd, 8, 2)) for odd in (0, 1)], 0)
+    joined = np.array([x[n] | x[n + 1] for n in range(8)])
+    pairs = np.minimum(joined[::2].sum(0), joined[1::2].sum(0))
     simple = (crossings == 1) & (pairs >= 2) & (pairs <= 3)
     sides = (x[1] | x[2] | 1 - x[7]) & x[0], (x[5] | x[6] | 1 - x[3]) & x[4]
     return [(simple & (side == 0)).astype(np.uint8) for side in sides]
