@@ -58,13 +58,20 @@ def _seen(heat: Array, boxes: Array) -> Array:
     return _short(frames)[:_MOST_SEEN]
 
 
+def _blots(ink: Array) -> Array:
+    """Left, top, width and height of each. Tracing them is quicker than labelling every pixel."""
+    outlines, links = cv2.findContours(ink, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    boxes = [cv2.boundingRect(x) for n, x in enumerate(outlines) if links[0, n, 3] < 0]
+    return np.array(boxes[::-1], int).reshape(-1, 4)
+
+
 def _inked(look: Look, grey: Array, numerals: Array) -> Array:
     """A frame around each row of blots, the likeliest first."""
     zoom, heat = len(grey) / len(look.crop), look.maps["heat"]
     upright = _upright(look, numerals)
     turn = cv2.getRotationMatrix2D(((len(grey) - 1) / 2,) * 2, np.degrees(upright), 1)
     level = cv2.warpAffine(grey, turn, grey.shape, borderMode=cv2.BORDER_REPLICATE)
-    blots = cv2.connectedComponentsWithStats(_ink(level, round(_STROKE * zoom)))[2][1:, :4]
+    blots = _blots(_ink(level, round(_STROKE * zoom)))
     blots = blots[(blots[:, 3] < _MOST_HEIGHT * zoom) & (blots[:, 2:].max(1) > 2 * zoom)]
     blots = blots[blots[:, 2] < _LONGEST * blots[:, 3]]
     back = cv2.invertAffineTransform(turn) / zoom
