@@ -48,7 +48,8 @@ def loader(folder):
 
 def damaged(model):
     wrong = onnx.load(model)
-    weights = next(w for w in wrong.graph.initializer if len(w.dims) == 4)
+    first = next(node for node in wrong.graph.node if node.op_type == "Conv")
+    weights = next(w for w in wrong.graph.initializer if w.name == first.input[1])
     weights.CopyFrom(
         onnx.numpy_helper.from_array(-onnx.numpy_helper.to_array(weights)[::-1], weights.name)
     )
