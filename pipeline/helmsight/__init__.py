@@ -4,26 +4,33 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from helmsight.api import EdgeDetector, GaugeReader, SceneLabeller, SeaLineFinder
-    from helmsight.calibration.mount import Mount
-    from helmsight.core.errors import HelmsightError
-    from helmsight.core.results import GaugeReading, Scene, SeaLine
+    from helmsight.api.edges import EdgeDetector as EdgeDetector
+    from helmsight.api.gauge import GaugeReader as GaugeReader
+    from helmsight.api.scene import SceneLabeller as SceneLabeller
+    from helmsight.api.sealine import SeaLineFinder as SeaLineFinder
+    from helmsight.calibration.mount import Mount as Mount
+    from helmsight.core.errors import HelmsightError as HelmsightError
+    from helmsight.core.results import GaugeReading as GaugeReading
+    from helmsight.core.results import Scene as Scene
+    from helmsight.core.results import SeaLine as SeaLine
 
-__all__ = [
-    "EdgeDetector",
-    "GaugeReader",
-    "GaugeReading",
-    "HelmsightError",
-    "Mount",
-    "Scene",
-    "SceneLabeller",
-    "SeaLine",
-    "SeaLineFinder",
-]
+_HOMES = {
+    "EdgeDetector": "api.edges",
+    "GaugeReader": "api.gauge",
+    "GaugeReading": "core.results",
+    "HelmsightError": "core.errors",
+    "Mount": "calibration.mount",
+    "Scene": "core.results",
+    "SceneLabeller": "api.scene",
+    "SeaLine": "core.results",
+    "SeaLineFinder": "api.sealine",
+}
 
+if not TYPE_CHECKING:
+    __all__ = list(_HOMES)
 
-def __getattr__(name: str) -> Any:
-    """Import on first use, so that `helmsight --help` does not wait for OpenCV."""
-    if name in __all__:
-        return getattr(import_module("helmsight.api"), name)
-    raise AttributeError(f"module 'helmsight' has no attribute {name!r}")
+    def __getattr__(name: str) -> Any:
+        """Import on first use, so that a command waits only for what it needs."""
+        if name in _HOMES:
+            return getattr(import_module(f"helmsight.{_HOMES[name]}"), name)
+        raise AttributeError(f"module 'helmsight' has no attribute {name!r}")

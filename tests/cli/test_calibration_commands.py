@@ -4,9 +4,10 @@ import pytest
 
 from helmsight.calibration.lens import Lens
 from helmsight.calibration.lens_file import load_lens
-from helmsight.calibration.mount import load_mount
+from helmsight.calibration.mount_file import load_mount
 from helmsight.calibration.targets import target_picture
 from helmsight.core.errors import ConfigError
+from helmsight.rendering.boards import EVERYWHERE, board_photos
 from helmsight.rendering.voyage import HFOV_DEG
 
 from support import ROOT, helmsight, write_video
@@ -18,23 +19,10 @@ BOARDS = {
     "charuco": target_picture(70),
     "checkerboard": np.kron(np.indices((7, 10)).sum(0) % 2 * 255, np.ones((70, 70))).astype("u1"),
 }
-EVERYWHERE = [(x, y) for x in (0.22, 0.4, 0.6, 0.78) for y in (0.24, 0.5, 0.76)]
 
 
-def photos(lens, board, aims=EVERYWHERE, tilt_rad=0.5):
-    """The board, held square to the camera at each aim and then tilted."""
-    rng, sheet = np.random.default_rng(0), np.pad(BOARDS[board], 70, constant_values=255)
-    rays = lens.rays(np.indices(SIZE[::-1])[::-1].reshape(2, -1).T.astype(float))
-    for aim in aims:
-        centre = lens.rays(np.multiply([aim], SIZE))[0]
-        axis = rng.uniform(0, 2 * np.pi)
-        turn = tilt_rad * np.array([np.cos(axis), np.sin(axis), 0.2])
-        facing = cv2.Rodrigues(np.cross((0, 0, 1), centre) * (tilt_rad > 0))[0]
-        plane = (facing @ cv2.Rodrigues(turn)[0])[:, :2]
-        seen = rays @ np.linalg.inv(np.column_stack([plane, centre * 2.4 * lens.focal[0]])).T
-        places = (seen[:, :2] / seen[:, 2:] + np.divide(sheet.shape[::-1], 2)).astype(np.float32)
-        blurred = cv2.GaussianBlur(sheet, (0, 0), 1.5)
-        yield cv2.remap(blurred, places.reshape(*SIZE[::-1], 2), None, 1, borderValue=130)
+def photos(lens, board, **views):
+    return board_photos(lens, BOARDS[board], **views)
 
 
 def calibrate(folder, pictures, *options):

@@ -32,7 +32,7 @@ def test_waiting_attitude_goes_before_waiting_gauges():
         busy.wait(10)
         for queued, (name, priority) in enumerate([("gauge", 2), ("attitude", 0)], 1):
             callers.submit(owner.call, lambda name=name: order.append(name), priority)
-            while owner._calls.qsize() < queued:
+            while len(owner._calls) < queued:
                 time.sleep(0.001)
         release.set()
     assert order == ["attitude", "gauge"]

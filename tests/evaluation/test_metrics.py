@@ -33,11 +33,12 @@ def test_no_answer_is_a_miss_but_not_a_wrong_answer(tmp_path):
 
 def test_the_benchmark_reports_each_row():
     report = json.loads(helmsight("bench", "--json", "--seconds", 1, "--backend=onnx").stdout)
-    sea, dial, first, later, maps, gpu, video, bag, memory, latency = report.values()
+    sea, dial, first, later, maps, gpu, _, video, bag, memory, latency, idle = report.values()
     assert sea["times_as_fast_as_hough"] == pytest.approx(sea["hough_ms"] / sea["default_ms"])
     assert sea["answered"]["count"] == sea["answered"]["total"]
     for row in (dial, first, later):
         assert row["answered"]["count"] >= 0.85 * row["answered"]["total"]
     assert min(*maps.values(), *video.values(), *bag.values(), latency["p99_ms"]) > 0
-    assert gpu == {"default_ms": None}
+    assert gpu == {"total_ms": None}
+    assert idle["percent_of_a_core"] >= 0
     assert 0 < memory["peak_resident_mb"] < 400

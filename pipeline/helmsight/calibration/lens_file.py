@@ -11,7 +11,7 @@ import yaml
 from helmsight.calibration.lens import Lens
 from helmsight.core.arrays import Array
 from helmsight.core.errors import ConfigError
-from helmsight.core.settings import read_settings_text
+from helmsight.core.paths import read_settings_text
 
 _PINHOLE = ("plumb_bob", "rational_polynomial", "radtan", "none")
 _FISHEYE = ("equidistant", "equi", "fisheye")

@@ -1,43 +1,42 @@
 """How a camera sits on the vessel. Body axes: x forward, y starboard, z down."""
 
 import math
-from pathlib import Path
-from typing import Annotated
+from dataclasses import dataclass
 
 import numpy as np
-from pydantic import Field
 
 from helmsight.core.arrays import Array
 from helmsight.core.errors import ConfigError
-from helmsight.core.settings import Settings, Versioned, load_toml
 
 BODY_FROM_LEVEL_CAMERA = np.array([[0.0, 0, 1], [1, 0, 0], [0, 1, 0]])
 
+_RANGES = {
+    "facing_deg": (-360, 360),
+    "pitch_deg": (-80, 80),
+    "roll_deg": (-45, 45),
+    "sd_deg": (0, 90),
+}
 
-class Mount(Settings):
-    facing_deg: Annotated[float, Field(ge=-360, le=360)] = 0
+
+@dataclass(frozen=True, kw_only=True)
+class Mount:
+    facing_deg: float = 0
     """Clockwise from the bow: 90 looks to starboard."""
-    pitch_deg: Annotated[float, Field(ge=-80, le=80)] = 0
+    pitch_deg: float = 0
     """Positive looks up."""
-    roll_deg: Annotated[float, Field(ge=-45, le=45)] = 0
+    roll_deg: float = 0
     """Positive lowers the camera's right side. The nets need the sky roughly at the top."""
-    sd_deg: Annotated[float, Field(ge=0)] = 0.1
+    sd_deg: float = 0.1
     """How well those angles are known."""
+
+    def __post_init__(self) -> None:
+        for name, (low, high) in _RANGES.items():
+            if not low <= (angle := getattr(self, name)) <= high:
+                raise ConfigError(f"The mount's {name} is {angle:g}. Give {low} to {high}.")
 
     def body_from_camera(self) -> Array:
         angles = map(math.radians, (self.facing_deg, self.pitch_deg, self.roll_deg))
         return np.asarray(rotation(*angles) @ BODY_FROM_LEVEL_CAMERA)
-
-
-class MountFile(Mount, Versioned):
-    """What `calibrate mount` writes."""
-
-
-def load_mount(path: Path) -> Mount:
-    file = load_toml(path, MountFile)
-    if missing := sorted({"facing_deg", "pitch_deg", "roll_deg"} - file.model_fields_set):
-        raise ConfigError(f"{path} is empty or cut off: it lacks {', '.join(missing)}. Add them.")
-    return Mount(**file.model_dump(exclude={"format"}))
 
 
 def rotation(yaw_rad: float, pitch_rad: float, roll_rad: float) -> Array:

@@ -31,7 +31,7 @@ def edges(
     **how: Any,
 ) -> int:
     """Write the 8-bit edge strength of each photo."""
-    from helmsight.api import EdgeDetector
+    from helmsight import EdgeDetector
     from helmsight.core.results import Edges
     from helmsight.workflows.maps import MapBatch
 

@@ -24,7 +24,7 @@ def gauge(
     **given: Any,
 ) -> int:
     """Find the analogue dials in photos, and read them."""
-    from helmsight.api import GaugeReader
+    from helmsight import GaugeReader
     from helmsight.calibration.dial_file import dial_setup
     from helmsight.workflows.photos import PhotoBatch
 

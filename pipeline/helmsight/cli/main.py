@@ -1,5 +1,6 @@
 """The `helmsight` command, and the one place where errors become exit codes."""
 
+import gc
 import io
 import logging
 import os
@@ -38,11 +39,16 @@ def helmsight() -> None:
 
 
 def main() -> None:
+    # The matrices here are tiny, and idle BLAS threads spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(20_000)  # Imports make many objects and little garbage.
     logging.basicConfig(format="%(message)s")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     log.setLevel(logging.INFO)
-    sys.exit(_run())
+    code = _run()
+    gc.freeze()  # Spares the last collection.
+    sys.exit(code)
 
 
 def _run() -> int:

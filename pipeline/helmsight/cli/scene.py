@@ -30,7 +30,7 @@ def scene(
 
     Bearings need --camera or --hfov. This is not a collision-avoidance sensor.
     """
-    from helmsight.api import SceneLabeller
+    from helmsight import SceneLabeller
     from helmsight.workflows.maps import MapBatch
 
     batch = MapBatch(inputs, out, draw, "scene")

@@ -27,7 +27,7 @@ def sealine(
     engines: "EngineOptions",
 ) -> int:
     """Find the sea-line, roll and pitch in photos. Pitch needs --camera or --hfov."""
-    from helmsight.api import SeaLineFinder
+    from helmsight import SeaLineFinder
     from helmsight.workflows.photos import PhotoBatch
 
     batch = PhotoBatch(inputs, draw, "sealine")

@@ -29,6 +29,8 @@ class Frame:
     """When a live camera's frame reached this process, on the clock of `clock_s`."""
     repeated: bool = False
     """Whether a live camera has sent this picture before."""
+    reduction: int = 1
+    """How many times as wide as `image` the camera's picture was."""
 
     @property
     def moment(self) -> Moment:

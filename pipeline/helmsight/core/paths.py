@@ -11,6 +11,15 @@ from helmsight.core.errors import ConfigError
 _SERVICE_HOME = Path("/var/lib/helmsight")
 
 
+def read_settings_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise ConfigError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    except UnicodeError as error:
+        raise ConfigError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+
+
 def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     """Raise if an output is one of the inputs, under any name or link."""
     existing = {_identity(path): path for path in outputs if path.exists()}

@@ -10,6 +10,8 @@ PAST_END = {"under_range": -1, "over_range": 1}
 """The statuses of a needle beyond its scale, and on which side."""
 
 OBSTACLE, WATER, SKY = 0, 1, 2
+UNKNOWN = 255
+"""In a labelled mask."""
 
 Box = tuple[float, float, float, float]
 """x0, y0, x1, y1 in pixels."""

@@ -15,6 +15,7 @@ from pydantic import (
 )
 
 from helmsight.core.errors import ConfigError
+from helmsight.core.paths import read_settings_text
 
 
 def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
@@ -65,15 +66,6 @@ def suggest(word: str, known: list[str]) -> str:
 
 
 Schema = TypeVar("Schema", bound=Settings)
-
-
-def read_settings_text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise ConfigError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-    except UnicodeError as error:
-        raise ConfigError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
 
 
 def load_toml(path: Path, schema: type[Schema]) -> Schema:

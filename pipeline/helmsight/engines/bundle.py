@@ -14,9 +14,9 @@ from pydantic import BaseModel, ValidationError
 
 from helmsight.core.errors import InputError
 from helmsight.core.paths import replacing
+from helmsight.engines.catalogue import MANIFEST
 
 FORMAT = 1
-MANIFEST = "manifest.json"
 MAX_BYTES = 500_000_000
 _MOST_MEMBERS, _MOST_MANIFEST_BYTES = 200, 1_000_000
 _MEMBER = re.compile(r"[a-z0-9][a-z0-9-]{0,63}\.(onnx|npz|jpg)")

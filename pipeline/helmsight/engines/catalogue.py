@@ -3,10 +3,18 @@
 from pathlib import Path
 
 from helmsight.core.errors import EngineError
+from helmsight.core.paths import data_folder
 
 MODELS = ("sealine", "sealine-paper", "needle", "macunet", "text", "finder", "scene", "edges")
 """In the order in which they get the GPU: attitude first."""
 ISKELM_FILE = "iskelm.npz"
+MANIFEST = "manifest.json"
+"""Of a bundle, and so of an installed set."""
+
+
+def store_index(store: Path | None) -> Path:
+    """The file that says which installed set is in use. There is none until one is installed."""
+    return (store or data_folder("engines")) / "store.json"
 
 
 def model_path(name: str, folder: Path | None = None) -> Path:

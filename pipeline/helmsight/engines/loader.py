@@ -8,10 +8,8 @@ from typing import TypeVar, get_args
 
 from helmsight.core.engine import Backend, Engine
 from helmsight.core.errors import ConfigError, EngineError, InputError
-from helmsight.engines.bundle import checked_manifest
-from helmsight.engines.catalogue import MODELS, model_path
+from helmsight.engines.catalogue import MODELS, model_path, store_index
 from helmsight.engines.onnx_engine import OnnxEngine
-from helmsight.engines.store import Store
 from helmsight.engines.tensorrt_engine import gpu, open_tensorrt
 
 log = logging.getLogger(__name__)
@@ -41,6 +39,15 @@ def _announce(choice: str) -> None:
     log.info("%s", choice)
 
 
+def _may_exist(path: Path) -> bool:
+    """A store that cannot be read must not pass for an empty one."""
+    try:
+        path.stat()
+    except OSError as error:
+        return not isinstance(error, FileNotFoundError)
+    return True
+
+
 class EngineSet:
     """Opens engines, and closes them all at the end of a `with` block."""
 
@@ -52,20 +59,27 @@ class EngineSet:
     @cached_property
     def _folder(self) -> Path | None:
         """Looked up once, so that all the engines are of one set."""
-        if self._options.models is None and (folder := Store(self._options.store).current()):
+        if self._options.models or not _may_exist(store_index(self._options.store)):
+            return self._options.models
+        from helmsight.engines.bundle import checked_manifest  # Pydantic is slow to import.
+        from helmsight.engines.store import Store
+
+        if folder := Store(self._options.store).current():
             try:
                 checked_manifest(folder, folder)
             except InputError as error:
                 raise EngineError(f"{error} Or run `helmsight engines rollback`.") from error
-            return folder
-        return self._options.models
+        return folder
+
+    def path(self, name: str) -> Path:
+        return model_path(name, self._folder)
 
     def open(self, name: str) -> Engine:
         self._engines.append(self._load(name))
         return self._engines[-1]
 
     def _load(self, name: str) -> Engine:
-        model = model_path(name, self._folder)
+        model = self.path(name)
         if self._options.backend != "onnx":
             try:
                 engine = open_tensorrt(model, priority=MODELS.index(name))

@@ -14,7 +14,7 @@ from helmsight.core.arrays import Array
 from helmsight.core.engine import Engine
 from helmsight.core.errors import EngineError
 from helmsight.core.paths import cache_folder, replacing
-from helmsight.engines.bundle import MANIFEST
+from helmsight.engines.catalogue import MANIFEST
 from helmsight.engines.onnx_engine import OnnxEngine
 
 log = logging.getLogger(__name__)

@@ -12,7 +12,8 @@ from typing import Annotated
 from pydantic import BaseModel, Field, ValidationError
 
 from helmsight.core.errors import EngineError
-from helmsight.core.paths import data_folder, replacing, sync_folder
+from helmsight.core.paths import replacing, sync_folder
+from helmsight.engines.catalogue import store_index
 
 FORMAT = 1
 SHIPPED = "the shipped models"
@@ -40,8 +41,8 @@ class State(BaseModel):
 
 class Store:
     def __init__(self, folder: Path | None = None) -> None:
-        self.folder = folder or data_folder("engines")
-        self._file = self.folder / "store.json"
+        self._file = store_index(folder)
+        self.folder = self._file.parent
 
     def state(self) -> State:
         try:

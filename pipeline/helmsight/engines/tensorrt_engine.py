@@ -81,10 +81,17 @@ class TensorRtEngine:
         self.input_shape: tuple[int, ...] = self._loaded.input[0].shape
 
     def run(self, batch: Array) -> dict[str, Array]:
+        check_batch(batch, self.input_shape)
+        return gpu().call(partial(self._plan().infer, batch), self._priority)
+
+    def execute(self) -> None:
+        """Run again on what the GPU already holds, which times the network with no copies."""
+        gpu().call(self._plan().execute, self._priority)
+
+    def _plan(self) -> "_LoadedPlan":
         if self._loaded is None:
             raise EngineError("The engine is closed. Use it inside its `with` block.")
-        check_batch(batch, self.input_shape)
-        return gpu().call(partial(self._loaded.infer, batch), self._priority)
+        return self._loaded
 
     def close(self) -> None:
         if self._loaded is not None:
@@ -99,7 +106,7 @@ class _LoadedPlan:
         trt, self.cuda = tensorrt(), gpu().cuda
         self.runtime = trt.Runtime(trt_logger())
         self.engine = self.runtime.deserialize_cuda_engine(plan)
-        self.context = None if self.engine is None else self.engine.create_execution_context()
+        self.context = None if self.engine is None else self._context()
         if self.context is None:
             raise EngineError("TensorRT cannot load the plan on this GPU")
         self.stream = self.cuda.Stream()
@@ -117,12 +124,28 @@ class _LoadedPlan:
             else:
                 self.outputs[name] = (host, device)
 
+    def _context(self) -> Any:
+        """TensorRT-RTX can launch a whole plan as one CUDA graph."""
+        self.settings = None
+        if not hasattr(tensorrt(), "CudaGraphStrategy"):
+            return self.engine.create_execution_context()
+        self.settings = self.engine.create_runtime_config()
+        self.settings.cuda_graph_strategy = tensorrt().CudaGraphStrategy.WHOLE_GRAPH_CAPTURE
+        return self.engine.create_execution_context(self.settings)
+
+    def _launch(self) -> None:
+        if not (self.context and self.context.execute_async_v3(self.stream.handle)):
+            raise EngineError("TensorRT failed to run the plan")
+
+    def execute(self) -> None:
+        self._launch()
+        self.stream.synchronize()
+
     def infer(self, batch: Array) -> dict[str, Array]:
         host, device = self.input
         np.copyto(host, batch)
         self.cuda.memcpy_htod_async(device, host, self.stream)
-        if not (self.context and self.context.execute_async_v3(self.stream.handle)):
-            raise EngineError("TensorRT failed to run the plan")
+        self._launch()
         for host, device in self.outputs.values():
             self.cuda.memcpy_dtoh_async(host, device, self.stream)
         self.stream.synchronize()
@@ -131,4 +154,5 @@ class _LoadedPlan:
     def free(self) -> None:
         for _, device in (self.input, *self.outputs.values()):
             device.free()
-        del self.context, self.engine, self.runtime, self.stream, self.input, self.outputs
+        del self.context, self.settings, self.engine, self.runtime
+        del self.stream, self.input, self.outputs

@@ -45,6 +45,9 @@ class DialLabel(BaseModel):
     note: str = ""
     keypoints: dict[str, Point] | None = None
 
+    def box_in(self, image: Image) -> tuple[float, float, float, float]:
+        return self.box or (0, 0, image.shape[1], len(image))
+
 
 class ClipLabel(BaseModel):
     """A JSON file beside a video of one dial."""

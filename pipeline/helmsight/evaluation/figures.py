@@ -36,7 +36,7 @@ def as_text(report: dict[str, Figures]) -> str:
         for name, figure in figures.items():
             text = f"{figure:.3f}" if isinstance(figure, float) else str(figure)
             lines.append(
-                f"  {name.replace('_', ' '):<34}{'not measured' if figure is None else text}"
+                f"  {name.replace('_', ' '):<36}{'not measured' if figure is None else text}"
             )
     return "\n".join(lines)
 

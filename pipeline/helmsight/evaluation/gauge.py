@@ -7,12 +7,12 @@ import cv2
 import numpy as np
 from pydantic import ValidationError
 
-from helmsight.api import GaugeReader
+from helmsight import GaugeReader
 from helmsight.core.arrays import Array
 from helmsight.core.engine import Engine
 from helmsight.core.errors import InputError
+from helmsight.core.paths import read_settings_text
 from helmsight.core.results import Box, GaugeReading
-from helmsight.core.settings import read_settings_text
 from helmsight.core.units import Unit, parse_unit
 from helmsight.engines.loader import EngineSet
 from helmsight.evaluation.datasets import ClipLabel, GaugeLabel
@@ -29,12 +29,11 @@ def score_readings(reader: GaugeReader, labels: Sequence[GaugeLabel]) -> Figures
     """Each labelled reading, given its box and range. Errors are shares of the span."""
     errors, sds = [], []
     for label in labels:
+        image = label.read()
         for dial in label.dials:
             if dial.value is None or dial.min is None or dial.max is None:
                 continue
-            image = label.read()
-            box = dial.box or (0, 0, image.shape[1], len(image))
-            (reading,) = reader.read(image, box, dial.min, dial.max)
+            (reading,) = reader.read(image, dial.box_in(image), dial.min, dial.max)
             span = dial.max - dial.min
             errors.append(
                 np.inf if reading.value is None else abs(reading.value - dial.value) / span
@@ -53,8 +52,7 @@ def score_unaided(reader: GaugeReader, labels: Sequence[GaugeLabel]) -> Figures:
     for label in labels:
         image = label.read()
         readings = [reading for reading in reader.read(image) if reading.box]
-        boxes = [dial.box or (0, 0, image.shape[1], len(image)) for dial in label.dials]
-        matches = [_on_box(readings, box) for box in boxes]
+        matches = [_on_box(readings, dial.box_in(image)) for dial in label.dials]
         extra += sum(r.value is not None and r not in matches for r in readings)
         for dial, reading in zip(label.dials, matches, strict=True):
             (found if dial.box else filling).append(reading is not None)
@@ -120,9 +118,7 @@ def score_clip(path: Path, engines: EngineSet) -> Figures:
     except ValidationError as error:
         raise InputError(f"{path} is not a clip's labels. See docs/training.md.") from error
     job, values = gauge_job("clip", engines), []
-    for frame in open_recording(path.parent / label.clip).frames("clip"):
-        if isinstance(frame, InputError):
-            raise frame
+    for frame in open_recording(path.parent / label.clip).whole_frames():
         first = job.process(frame)[0]
         values.append(first.value if isinstance(first, GaugeReading) else None)
     answers = np.append(np.array(values, float), np.full(max(label.readings, default=0), np.nan))

@@ -6,7 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from helmsight.api import EdgeDetector, GaugeReader, SceneLabeller, SeaLineFinder, kernel_machine
+from helmsight import EdgeDetector, GaugeReader, SceneLabeller, SeaLineFinder
+from helmsight.api.edges import kernel_machine
 from helmsight.core.arrays import Array, Image
 from helmsight.core.errors import ConfigError
 from helmsight.core.settings import suggest
@@ -86,7 +87,7 @@ def edges_report(
             if name in ("canny", "sobel"):
                 detect = getattr(edge_baselines, name)
             elif name == "elm":
-                detect = edge_baselines.plain_elm(kernel_machine(engines.models))
+                detect = edge_baselines.plain_elm(kernel_machine(EngineSet(engines)))
             else:
                 how: dict[str, Any] = dict(
                     zip(("method", "variant"), name.split("-"), strict=False)

@@ -7,10 +7,10 @@ import numpy as np
 
 from helmsight.core.arrays import Array, Image
 from helmsight.core.errors import InputError
+from helmsight.core.results import UNKNOWN
 from helmsight.evaluation.datasets import SeaLabel
 from helmsight.evaluation.figures import Figures
 
-_UNKNOWN = 255
 _NEAR_PX = (2, 5)
 _NAMES = ("obstacle", "water", "sky")
 
@@ -25,7 +25,7 @@ def class_ious(truth: Array, found: Array, classes: int) -> tuple[Array, Array]:
 
 def score_scenes(label: Callable[[Image], Array | None], labels: Sequence[SeaLabel]) -> Figures:
     """Over all pixels of the masks that give every class. Water-only masks are left out."""
-    overlaps, near = np.zeros((2, _UNKNOWN)), np.zeros((len(_NEAR_PX), 2))
+    overlaps, near = np.zeros((2, UNKNOWN)), np.zeros((len(_NEAR_PX), 2))
     for labelled in labels:
         truth = None if labelled.mask_note else labelled.read_mask()
         found = None if truth is None else label(labelled.read())
@@ -33,8 +33,8 @@ def score_scenes(label: Callable[[Image], Array | None], labels: Sequence[SeaLab
             continue
         if truth.shape != found.shape:
             raise InputError(f"{labelled.mask} is not the size of {labelled.image}.")
-        known = truth != _UNKNOWN
-        overlaps += class_ious(truth[known], found[known], _UNKNOWN)
+        known = truth != UNKNOWN
+        overlaps += class_ious(truth[known], found[known], UNKNOWN)
         # Unknown pixels are often left along a boundary, which then lies between two known ones.
         highest, lowest = np.where(known, truth, 0), truth
         for row, reach in zip(near, _NEAR_PX, strict=True):

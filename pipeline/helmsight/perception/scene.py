@@ -27,7 +27,9 @@ def label_scene(engine: Engine, image: Image, camera: Camera, pixel_aspect: floa
         return Scene(status="invalid")
     levels = np.clip(255 + _LOGIT_LEVELS * (logits - logits.max(0)), 0, 255).astype(np.uint8)
     fine = _likeliest(levels, (min(size[0], _FINEST * width), min(size[1], _FINEST * height)))
-    mask = cv2.resize(fine, size, interpolation=cv2.INTER_NEAREST)
+    # Whole rows are copied much faster than they are resized.
+    wide = cv2.resize(fine, (size[0], len(fine)), interpolation=cv2.INTER_NEAREST_EXACT)
+    mask = wide[(2 * np.arange(size[1]) + 1) * len(fine) // (2 * size[1])]
     if len(logits) != 3:
         return Scene(map=mask)
     coarse = _likeliest(levels, (width, height))
@@ -41,8 +43,8 @@ def label_scene(engine: Engine, image: Image, camera: Camera, pixel_aspect: floa
             first, last = np.degrees(np.unwrap(np.arctan2(starboard, forward))).tolist()
             bearing_deg, width_deg = ((first + last) / 2 + 180) % 360 - 180, abs(last - first)
         obstacles.append(Obstacle((left, top, right, bottom), bearing_deg, width_deg, breaks_line))
-    water, sky = (float((coarse == kind).mean()) for kind in (WATER, SKY))
-    return Scene(water=water, sky=sky, obstacles=tuple(obstacles), map=mask)
+    water, sky = (np.count_nonzero(coarse == kind) / coarse.size for kind in (WATER, SKY))
+    return Scene(water=float(water), sky=float(sky), obstacles=tuple(obstacles), map=mask)
 
 
 def _likeliest(levels: Array, size: tuple[int, int]) -> Array:
@@ -51,15 +53,15 @@ def _likeliest(levels: Array, size: tuple[int, int]) -> Array:
     mask = np.zeros_like(best)
     for kind, plane in enumerate(levels[1:], 1):
         scores = cv2.resize(plane, size)
-        mask = np.maximum(mask, (scores > best) * np.uint8(kind))
-        best = np.maximum(best, scores)
+        cv2.max(mask, cv2.compare(scores, best, cv2.CMP_GT) & kind, mask)
+        cv2.max(best, scores, best)
     return np.asarray(mask)
 
 
 def _standing(mask: Array) -> list[tuple[Array, bool]]:
     """Boxes, from left to right, and whether each breaks the sea-line."""
     water = mask == WATER
-    if water.mean() < _LEAST_WATER:
+    if np.count_nonzero(water) < _LEAST_WATER * water.size:
         return []
     height, width = mask.shape
     line, slack = _far_edge(water), _NEAR_LINE * height + 1
@@ -71,9 +73,16 @@ def _standing(mask: Array) -> list[tuple[Array, bool]]:
     # A sliver along the line is haze or the line's own blur, and would join all that stands on it.
     tall = cv2.morphologyEx(standing, cv2.MORPH_OPEN, _TALL)
     standing = np.where(np.abs(depth) > 2 * slack, standing, tall)
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(standing)
-    wet = np.bincount(labels[cv2.dilate(water.astype(np.uint8), _KERNEL) > 0], minlength=count)
-    crossing = np.bincount(labels[np.abs(depth) <= slack + 1], minlength=count)
+    _, top, _, rows = cv2.boundingRect(standing)
+    if not rows:
+        return []
+    band = slice(top, top + rows)
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(standing[band])
+    stats[:, 1] += top
+    wet, crossing = (
+        np.bincount(labels[where[band] & (standing[band] > 0)], minlength=count)
+        for where in (cv2.dilate(water.view(np.uint8), _KERNEL) > 0, np.abs(depth) <= slack + 1)
+    )
     found = [n for n in range(1, count) if wet[n] and stats[n, 4] >= _LEAST_CELLS]
     largest = sorted(found, key=lambda n: -stats[n, 4])[:_MOST_OBSTACLES]
     boxes = np.column_stack([stats[:, :2], stats[:, :2] + stats[:, 2:4]])

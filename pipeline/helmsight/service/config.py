@@ -11,7 +11,8 @@ from helmsight.calibration.dial import DialSetup
 from helmsight.calibration.dial_file import dial_setup
 from helmsight.calibration.lens_file import load_lens
 from helmsight.calibration.limits import Limits
-from helmsight.calibration.mount import Mount, load_mount
+from helmsight.calibration.mount import Mount
+from helmsight.calibration.mount_file import MountTable, load_mount
 from helmsight.core.errors import ConfigError, blaming
 from helmsight.core.results import Box
 from helmsight.core.settings import NearbyPath, Settings, Versioned, load_toml, suggest
@@ -33,7 +34,7 @@ class CameraConfig(Settings):
     fps: PositiveInt | None = None
     hfov_deg: float | None = None
     calibration: NearbyPath | None = None
-    mount: Mount | None = None
+    mount: MountTable | None = None
     height_m: float | None = None
     min_shore_distance_m: float | None = None
     latency_ms: Annotated[float, Field(ge=0, le=2000)] = 0
@@ -49,7 +50,7 @@ class CameraConfig(Settings):
 
     def camera(self) -> Camera:
         lens = load_lens(self.calibration) if self.calibration else None
-        mount = self.mount or Mount()
+        mount = self.mount.mount() if self.mount else Mount()
         return Camera(lens, self.hfov_deg, mount, self.height_m, self.min_shore_distance_m)
 
     def camera_source(self) -> Source:

@@ -1,11 +1,8 @@
 """Running recorded frames through the scheduler."""
 
 import logging
-import os
 import time
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Sequence
 
 from helmsight.core.clock import Moment, monotonic_s
 from helmsight.core.errors import InputError
@@ -17,30 +14,11 @@ from helmsight.service.jobs import WRONG_CALIBRATION, Job
 from helmsight.service.notices import Notices
 from helmsight.service.scheduler import Scheduler
 from helmsight.service.wire import Wire
-from helmsight.sources.recording import Pending
 
 log = logging.getLogger(__name__)
 
-_AHEAD = 6  # Frames.
 _LONGEST_PAUSE_S = 5.0  # A longer step of the timestamps is a jump, and is not waited out.
 _MOST_PROBLEMS = 20
-
-
-def read_ahead(pending: Iterator[Pending]) -> Iterator[Frame | InputError]:
-    """The frames in order, read by one thread and decoded by a few, while others are worked on."""
-    decoders = min(len(os.sched_getaffinity(0)), 3)
-    with (
-        ThreadPoolExecutor(decoders, "decode") as decoding,
-        ThreadPoolExecutor(1, "read") as reading,
-    ):
-
-        def read() -> "Future[Frame | InputError] | None":
-            return next(map(decoding.submit, pending), None)
-
-        queued = deque(reading.submit(read) for _ in range(_AHEAD))
-        while frame := queued.popleft().result():
-            queued.append(reading.submit(read))
-            yield frame.result()
 
 
 class _Pace:

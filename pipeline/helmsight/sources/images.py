@@ -16,6 +16,9 @@ from helmsight.core.frames import MAX_SIDE_PX, as_bgr
 
 MAX_PIXELS = 64_000_000
 
+# Pillow warns of odd tags. A filter around each read would not be safe on several threads.
+warnings.filterwarnings("ignore", module=r"PIL\.")
+
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM")
 _SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"}
 _TOO_LARGE = (
@@ -45,6 +48,13 @@ def read_image(path: Path) -> Image:
     return _read(path, _pixels)
 
 
+def try_image(path: Path) -> Image | InputError:
+    try:
+        return read_image(path)
+    except InputError as error:
+        return error
+
+
 def read_classes(path: Path) -> Array:
     """A mask's numbers, uint8 (height, width): its grey levels, or the indices of its palette."""
 
@@ -59,15 +69,13 @@ def read_classes(path: Path) -> Array:
 
 def _read(path: Path, convert: Callable[[Pillow.Image], Array]) -> Array:
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            with Pillow.open(path, formats=_FORMATS) as picture:
-                check_size(path, *picture.size)
-                if picture.mode == "F":
-                    raise InputError(f"{path} has floating-point pixels. Save it as 8 or 16 bits.")
-                picture.load()
-                turn = _UPRIGHT.get(picture.getexif().get(ExifTags.Base.Orientation))
-                return convert(picture if turn is None else picture.transpose(turn))
+        with Pillow.open(path, formats=_FORMATS) as picture:
+            check_size(path, *picture.size)
+            if picture.mode == "F":
+                raise InputError(f"{path} has floating-point pixels. Save it as 8 or 16 bits.")
+            picture.load()
+            turn = _UPRIGHT.get(picture.getexif().get(ExifTags.Base.Orientation))
+            return convert(picture if turn is None else picture.transpose(turn))
     except Pillow.DecompressionBombError as error:
         raise InputError(f"{path} {_TOO_LARGE}") from error
     except UnidentifiedImageError as error:

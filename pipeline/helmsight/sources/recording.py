@@ -41,6 +41,8 @@ class Recording(ABC):
     """The image topics with their counts of frames. A video's one stream is named ""."""
     notes: Mapping[str, str] = {}
     """What Helmsight's own recorder has put in it."""
+    enough_rows: float = math.inf
+    """Set this to allow frames of a smaller size, where those are quicker to decode."""
 
     @abstractmethod
     def pending(
@@ -68,6 +70,13 @@ class Recording(ABC):
 
     def frames(self, camera: str, topic: str | None = None) -> Iterator[Frame | InputError]:
         return (pending() for pending in self.pending({self.choose(topic): camera}, Span()))
+
+    def whole_frames(self) -> Iterator[Frame]:
+        """Of the only stream. Raises at the first that cannot be read."""
+        for frame in self.frames(str(self.path)):
+            if isinstance(frame, InputError):
+                raise frame
+            yield frame
 
     @property
     def frame_count(self) -> int | None:

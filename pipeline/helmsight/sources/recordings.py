@@ -17,7 +17,7 @@ from helmsight.sources.images import (
     in_order,
     is_image_name,
     list_images,
-    read_image,
+    try_image,
 )
 from helmsight.sources.recording import ImuSink, Pending, Recording, Span, ready
 
@@ -138,10 +138,8 @@ class ImageFolder(Recording):
 
 
 def _photo(camera: str, path: Path, time_s: float) -> Frame | InputError:
-    try:
-        return Frame(camera, read_image(path), time_s, time_s)
-    except InputError as error:
-        return error
+    image = try_image(path)
+    return image if isinstance(image, InputError) else Frame(camera, image, time_s, time_s)
 
 
 def _unix_time_s(stem: str) -> float | None:

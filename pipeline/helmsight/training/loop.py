@@ -22,6 +22,7 @@ from helmsight.training.task import Network, Sample, Task
 log = logging.getLogger(__name__)
 
 CHECKPOINT_STEPS = 250
+_DELICATE_RATE = 0.02
 
 
 class _Samples(Dataset[Sample]):
@@ -39,6 +40,19 @@ def rate_factor(progress: float) -> float:
     return min(progress / 0.02, 1.0, (1 - progress) / 0.6 + 0.01)
 
 
+def _optimiser(network: Network, recipe: Recipe) -> torch.optim.Optimizer:
+    delicate = dict.fromkeys(network.delicate_parameters())
+    rest = [p for p in network.parameters() if p not in delicate]
+    groups: list[dict[str, Any]] = [
+        {"params": [p for p in rest if p.ndim > 1], "share": 1},
+        {"params": [p for p in rest if p.ndim <= 1], "share": 1, "weight_decay": 0},
+        {"params": list(delicate), "share": _DELICATE_RATE, "weight_decay": 0},
+    ]
+    return torch.optim.AdamW(
+        groups, betas=(0.9, 0.98), weight_decay=recipe.weight_decay, fused=True
+    )
+
+
 def train(
     task: Task, checkpoint: Path, *, start: Path | None = None, workers: int = 0, fuse: bool = False
 ) -> Network:
@@ -51,28 +65,21 @@ def train(
     torch.manual_seed(recipe.seed)
     cv2.setNumThreads(1)
     device = best_device()
+    torch.backends.cudnn.benchmark = True
     network = task.network()
     if start is not None:
         network.load_state_dict(torch.load(start, map_location="cpu")["average"])
     for trunk in network.modules():
         if recipe.trunk and isinstance(trunk, MobileNetTrunk):
-            trunk.freeze_costly_layers()
+            if device.type == "cpu":
+                trunk.freeze_costly_layers()
             if start is None and not checkpoint.exists():
                 trunk.load_pretrained(recipe.trunk)
     network.to(device=device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     decay = 1 - 1 / max(1, min(500, recipe.steps // 20))
     blend = get_ema_multi_avg_fn(decay)  # type: ignore[no-untyped-call]
     average = AveragedModel(network, multi_avg_fn=blend, use_buffers=True)
-    groups: list[dict[str, Any]] = [
-        {"params": [p for p in network.parameters() if p.ndim > 1]},
-        {"params": [p for p in network.parameters() if p.ndim <= 1], "weight_decay": 0},
-    ]
-    optimiser = torch.optim.AdamW(
-        groups,
-        weight_decay=recipe.weight_decay,
-        betas=(0.9, 0.98),
-        fused=True,
-    )
+    optimiser = _optimiser(network, recipe)
     parts: dict[str, Any] = {"network": network, "average": average.module, "optimiser": optimiser}
     done = 0
     if checkpoint.exists():
@@ -90,20 +97,21 @@ def train(
         batch_size=recipe.batch,
         sampler=range(done * recipe.batch, recipe.steps * recipe.batch),
         num_workers=workers,
+        pin_memory=device.type == "cuda",
     )
     forward = torch.compile(network) if fuse else network
     losses = torch.compile(task.losses) if fuse else task.losses
     totals: dict[str, list[float]] = defaultdict(list)
     progress = tqdm(batches, initial=done, total=recipe.steps, unit="step", disable=None)
     for step, batch in enumerate(progress, done + 1):
-        batch = {name: values.to(device) for name, values in batch.items()}
+        batch = task.prepared({k: v.to(device, non_blocking=True) for k, v in batch.items()})
         with autocast(device):
             outputs = forward(batch["image"])
         terms = losses(tuple(output.float() for output in outputs), batch)
         optimiser.zero_grad()
         torch.autograd.backward([term for term in terms.values() if term.requires_grad])
         for group in optimiser.param_groups:
-            group["lr"] = recipe.learning_rate * rate_factor(step / recipe.steps)
+            group["lr"] = group["share"] * recipe.learning_rate * rate_factor(step / recipe.steps)
         if math.isfinite(torch.nn.utils.clip_grad_norm_(network.parameters(), 5.0)):
             optimiser.step()
         average.update_parameters(network)

@@ -1,4 +1,4 @@
-"""The first three stages of MobileNetV4-Conv-Small (Qin et al., 2024)."""
+"""The first three or four stages of MobileNetV4-Conv-Small (Qin et al., 2024)."""
 
 from torch import Tensor, nn
 
@@ -39,9 +39,9 @@ class Bottleneck(nn.Module):
 
 
 class MobileNetTrunk(nn.Module):
-    """Features of 32, 64 and 96 channels at strides 4, 8 and 16."""
+    """Features of 32, 64 and 96 channels at strides 4, 8 and 16; if `deep`, 128 at 32 too."""
 
-    def __init__(self, dilations: tuple[int, int, int] = (1, 1, 1)) -> None:
+    def __init__(self, dilations: tuple[int, int, int] = (1, 1, 1), *, deep: bool = False) -> None:
         super().__init__()
         self.stem = conv_block(3, 32, stride=2)
         self.blocks = nn.ModuleList(
@@ -55,15 +55,28 @@ class MobileNetTrunk(nn.Module):
                 ),
             ]
         )
+        if deep:
+            last = zip((384, 512, 512), (5, 3, 3), dilations, strict=True)
+            stage = nn.Sequential(
+                Bottleneck(96, 576, 128, 3, 3, stride=2),
+                Bottleneck(128, 512, 128, 5, 5),
+                Bottleneck(128, 512, 128, 0, 5),
+                *(Bottleneck(128, wide, 128, 0, size, dilation=rate) for wide, size, rate in last),
+            )
+            self.blocks.append(stage)
 
-    def forward(self, image: Tensor) -> list[Tensor]:
+    def stages(self, image: Tensor) -> list[Tensor]:
+        """The stem's features too."""
         stages = [self.stem(image)]
         for block in self.blocks:
             stages.append(block(stages[-1]))
-        return stages[1:]
+        return stages
+
+    def forward(self, image: Tensor) -> list[Tensor]:
+        return self.stages(image)[1:]
 
     def freeze_costly_layers(self) -> None:
-        """On a CPU, the gradients of the stem and two 5x5 kernels cost more than all others."""
+        """On a CPU, the gradients of the stem and the 5x5 kernels cost more than all others."""
         self.stem.requires_grad_(False)
         for weight in self.parameters():
             if weight.shape[2:] == (5, 5):

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from helmsight.training.edges.edge_net import EdgeTask
+from helmsight.training.edges.task import EdgeTask
 from helmsight.training.export import export
 from helmsight.training.gauge.finder import FinderTask
 from helmsight.training.gauge.macunet import MacuTask
@@ -11,9 +11,12 @@ from helmsight.training.gauge.text_net import TextTask
 from helmsight.training.loop import train
 from helmsight.training.recipe import Recipe
 from helmsight.training.sea.context_net import ContextTask
-from helmsight.training.sea.deeplab import SceneTask
 from helmsight.training.sea.paper_net import PaperTask
+from helmsight.training.sea.scene_task import SceneTask
 from helmsight.training.task import Task
+from helmsight.training.teaching import TaughtTask
+
+_TEACHER_SETTINGS = {"batch": 24, "learning_rate": 0.0015}
 
 TASKS: dict[str, type[Task]] = {
     "sealine": ContextTask,
@@ -25,6 +28,15 @@ TASKS: dict[str, type[Task]] = {
     "edges": EdgeTask,
     "scene": SceneTask,
 }
+
+
+def teach(task: TaughtTask, checkpoint: Path, workers: int) -> None:
+    """Train the task's teacher, and hand it over."""
+    recipe = task.recipe
+    task.recipe = recipe.model_copy(update=_TEACHER_SETTINGS | {"steps": recipe.teacher_steps})
+    task.trains_teacher = True
+    task.teacher = train(task, checkpoint, workers=workers)
+    task.recipe, task.trains_teacher = recipe, False
 
 
 def train_and_export(
@@ -40,6 +52,8 @@ def train_and_export(
     """Returns the ONNX file."""
     task = TASKS[model](recipe, data)
     out.mkdir(parents=True, exist_ok=True)
+    if isinstance(task, TaughtTask) and recipe.teacher:
+        teach(task, out / f"{model}-teacher.pt", workers)
     network = train(task, out / f"{model}.pt", start=start, workers=workers, fuse=fuse)
     if recipe.head_steps:
         second = {"steps": recipe.head_steps, "head_steps": 0, "head_only": True}

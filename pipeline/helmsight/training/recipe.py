@@ -19,9 +19,11 @@ class Recipe(Settings):
     width: PositiveInt
     channels: list[PositiveInt] = []
     trunk: str | None = None
-    """Pretrained weights on the Hugging Face hub."""
+    """Pretrained weights: a name on the Hugging Face hub, or a folder."""
     teacher: str | None = None
-    """A DINOv2 on the hub, which masks the photos that have no mask."""
+    """A DINOv2, likewise. It learns the labels, and then labels the photos that have none."""
+    teacher_steps: PositiveInt = 1500
+    """For the edge and scene nets, whose teacher is fine-tuned."""
     unlabelled: list[str] = []
     """Folders of more photos, relative to the data folder. Missing ones are passed over."""
     full_resolution: bool = False
@@ -32,6 +34,8 @@ class Recipe(Settings):
     """Train only MacuNet's mask head or the edge net's fusion, from an earlier run's weights."""
     head_steps: NonNegativeInt = 0
     """Steps of that kind to follow the others, as a second phase."""
+    joint: bool = False
+    """Train the edge net's fusion in the first phase too, ahead of its branches' own losses."""
     crop: PositiveInt | None = None
     """The width of a sample, where it is less than the input's."""
     guided: bool = True

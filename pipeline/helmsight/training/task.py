@@ -1,6 +1,7 @@
 """What the training loop needs to know about a model."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from pathlib import Path
 
 from numpy.random import Generator
@@ -23,6 +24,10 @@ class Network(nn.Module, ABC):
     def deployed(self, image: Tensor) -> tuple[Tensor, ...]:
         """The outputs of the shipped graph, in the order of `output_names`."""
 
+    def delicate_parameters(self) -> Iterator[nn.Parameter]:
+        """Pretrained ones that the full learning rate would ruin."""
+        return iter(())
+
     def only_head(self, head: nn.Module) -> "Network":
         """Freeze all else."""
         self.requires_grad_(False).eval()
@@ -40,6 +45,10 @@ class Task(ABC):
     @abstractmethod
     def sample(self, rng: Generator, index: int) -> Sample:
         """The run's `index`-th example: `image`, and the targets that `losses` reads."""
+
+    def prepared(self, batch: Batch) -> Batch:
+        """The batch, with whatever is best worked out on its device."""
+        return batch
 
     @abstractmethod
     def losses(self, outputs: tuple[Tensor, ...], batch: Batch) -> dict[str, Tensor]:

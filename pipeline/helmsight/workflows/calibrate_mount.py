@@ -61,7 +61,7 @@ def calibrate_mount(
             "Record at sea in good light, with the lens calibrated."
         )
     mount = _mean_mount(np.array(downs), facing_deg)
-    fields = [f"{name} = {value:g}" for name, value in mount.model_dump().items()]
+    fields = [f"{name} = {value:g}" for name, value in vars(mount).items()]
     out.write_text("\n".join(["format = 1", *fields, ""]), encoding="utf-8")
     return (
         f'Wrote {out}. In the config, give mount = "{out}", or:\nmount = {{ {", ".join(fields)} }}'

@@ -5,6 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from helmsight.core.arrays import Image
@@ -14,9 +15,12 @@ from helmsight.core.results import Result, SeaLine
 from helmsight.outputs.pictures import write_picture
 from helmsight.outputs.records import print_records, summary
 from helmsight.rendering.overlay import annotated
-from helmsight.sources.images import list_images, read_image
+from helmsight.sources.ahead import read_ahead
+from helmsight.sources.images import list_images, try_image
 
 log = logging.getLogger(__name__)
+
+_AHEAD = 2  # Photos can be large.
 
 
 class PhotoBatch:
@@ -42,9 +46,11 @@ class PhotoBatch:
     def process(self, measure: Callable[[Image], Sequence[Result]], *, as_json: bool) -> int:
         """Print each photo's results. Returns the exit code."""
         told: set[str] = set()
-        for path in self._paths:
+        images = read_ahead((partial(try_image, path) for path in self._paths), _AHEAD)
+        for path, image in zip(self._paths, images, strict=True):
             try:
-                image = read_image(path)
+                if isinstance(image, InputError):
+                    raise image
                 results = [replace(result, source=str(path)) for result in measure(image)]
                 print_records(results, as_json=as_json)
                 self._keep(path, image, results)

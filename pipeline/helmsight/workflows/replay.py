@@ -19,10 +19,12 @@ from helmsight.engines.loader import EngineOptions, EngineSet
 from helmsight.outputs.pictures import VideoFileWriter
 from helmsight.outputs.records import json_text, record, summary, text_line
 from helmsight.outputs.table import write_rows
+from helmsight.perception.sealine.estimator import ENOUGH_ROWS
 from helmsight.rendering.overlay import annotated, side_by_side
 from helmsight.service.output_config import OutputConfig
-from helmsight.service.replay import read_ahead, replay
+from helmsight.service.replay import replay
 from helmsight.service.wire import Wire
+from helmsight.sources.ahead import read_ahead
 from helmsight.sources.recording import Recording, Span
 from helmsight.sources.recordings import open_recording
 from helmsight.workflows.replay_plan import Choice, plan
@@ -58,10 +60,12 @@ def replay_recording(request: ReplayRequest, out: IO[str] | None, table: IO[str]
         for part in recording.parts():
             with EngineSet(request.engines) as engines:
                 cameras, jobs = plan(part, request.choice, engines, scratch)
+                if not (request.video or request.report) and all(j.task == "sealine" for j in jobs):
+                    part.enough_rows = ENOUGH_ROWS
                 outputs.begin(part, cameras)
                 imu = outputs.log.hear_imu if outputs.log else None
                 frames = read_ahead(part.pending(cameras, request.span, imu))
-                with closing(frames):  # type: ignore[type-var]
+                with closing(frames):
                     problems += replay(
                         frames, jobs, outputs.show, outputs.wire, realtime=request.realtime
                     )

@@ -22,6 +22,7 @@ def net_edges(engine: Engine, image: Image) -> Array:
     strength = np.zeros(padded.shape[:2], np.float32)
     for (down, down_share), (across, across_share) in product(rows, columns):
         found = engine.run(np.ascontiguousarray(padded[None, down, across]))["edges"][0]
+        found = cv2.resize(found, tile[::-1], interpolation=cv2.INTER_CUBIC).clip(0, 1)
         strength[down, across] += found * (255 * down_share[:, None]) * across_share
     return strength[:height, :width]
 

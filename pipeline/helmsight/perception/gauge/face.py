@@ -1,6 +1,7 @@
 """Undoing the perspective of a dial's face."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -24,6 +25,10 @@ class Face:
     misfit: float
     """How far the scale's ridge lies from the circle, in radii."""
 
+    @cached_property
+    def _unstretch(self) -> Array:
+        return np.linalg.inv(self.stretch).T
+
     def polar(self, points: Array) -> tuple[Array, Array]:
         """Angles, clockwise from the picture's up in -pi..pi, and radii."""
         offsets = points - self.pivot
@@ -31,8 +36,7 @@ class Face:
         return np.arctan2(x, -y), np.hypot(x, y)
 
     def pixels(self, angles: Array, radii: Array | float = 1.0) -> Array:
-        flat = np.column_stack([np.sin(angles) * radii, -np.cos(angles) * radii])
-        offsets = flat @ np.linalg.inv(self.stretch).T
+        offsets = np.array([np.sin(angles) * radii, np.cos(angles) * -radii]).T @ self._unstretch
         return np.asarray(self.pivot + offsets / np.maximum(1 - offsets @ self.lean, 0.2)[:, None])
 
 

@@ -4,10 +4,12 @@ import math
 from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
 
+from helmsight.core.arrays import Array
 from helmsight.perception.gauge.knots import Knot, fit_knots
 from helmsight.perception.gauge.layout import TURN, Ends
 from helmsight.perception.gauge.matching import Chain, Mark, match_range, meanings, number
@@ -33,16 +35,21 @@ class Graduation:
     def ends_rad(self) -> tuple[float, float]:
         return self.start + self.knots[0].position, self.start + self.knots[-1].position
 
+    @cached_property
+    def _columns(self) -> Array:
+        return np.array(self.knots, float).T.copy()
+
     def share_at(self, angle: float, angle_sd: float = 0.0) -> tuple[float, float]:
         """The share of the range from its minimum, and its deviation. Past an end it runs on."""
-        positions, shares, sds = zip(*self.knots, strict=True)
-        first, last = positions[0], positions[-1]
+        positions, shares, sds = self._columns
+        first, last = self.knots[0].position, self.knots[-1].position
         middle, sweep = (first + last) / 2, last - first
         position = middle + (angle - self.start - middle + math.pi) % TURN - math.pi
         beyond = position - min(max(position, first), last)
-        share = float(np.interp(position, positions, shares)) + beyond / sweep
-        sag = self.unevenness * min(abs(position - known) for known in positions) / sweep
-        below, above = np.interp([position - angle_sd, position + angle_sd], positions, shares)
+        places = position - angle_sd, position, position + angle_sd
+        below, within, above = np.interp(places, positions, shares).tolist()
+        share = within + beyond / sweep
+        sag = self.unevenness * min(abs(position - knot.position) for knot in self.knots) / sweep
         sd = math.hypot(np.interp(position, positions, sds), sag, (above - below) / 2)
         if sweep > TURN - _SEAM_RAD and abs(position - middle) > math.pi - _SEAM_RAD:
             sd = 0.5  # Where a full circle closes, its minimum and its maximum look alike.

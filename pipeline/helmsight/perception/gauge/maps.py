@@ -1,5 +1,6 @@
 """MacuNet's input and outputs. Training and reading share these definitions."""
 
+from dataclasses import dataclass
 from enum import IntEnum
 
 import cv2
@@ -48,20 +49,47 @@ def stretch_box(image: Image, box: tuple[float, ...], size: int) -> tuple[Image,
 
 def resample(image: Image, to_image: Array, size: int) -> Image:
     """The square picture whose pixels lie in the image where the 2x3 map puts them."""
-    reach = to_image @ [[-2, size + 1, -2, size + 1], [-2, -2, size + 1, size + 1], [1, 1, 1, 1]]
-    limit = np.array(image.shape[1::-1])
-    corner = np.clip(reach.min(1) - 1, 0, limit - 1).astype(int)
-    far = np.clip(reach.max(1) + 2, corner + 1, limit).astype(int)
-    region = image[corner[1] : far[1], corner[0] : far[0]]
-    axes, start = to_image[:, :2], to_image[:, 2] - corner
-    # Thin ticks alias unless the picture is halved down to near the wanted size first.
-    while np.hypot(*axes).min() > 1.7 and min(region.shape[:2]) > 1:
-        region = cv2.resize(region, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-        axes, start = axes / 2, (start - 0.5) / 2
-    return cv2.warpAffine(
-        region,
-        np.column_stack([axes, start]),
-        (size, size),
-        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-        borderMode=cv2.BORDER_REPLICATE,
-    )
+    window = Window.of(image, to_image, size)
+    return window.square(window.pixels(image))
+
+
+@dataclass(frozen=True)
+class Window:
+    """The part of a picture that a square of `size` is drawn from."""
+
+    rows: slice
+    columns: slice
+    halvings: int
+    """Thin ticks alias unless the picture is halved down to near the wanted size first."""
+    to_pixels: Array
+    """The 2x3 map from the square to the window's `pixels`."""
+    size: int
+
+    @classmethod
+    def of(cls, image: Image, to_image: Array, size: int) -> "Window":
+        spans = []
+        for (across, down, start), limit in zip(to_image.tolist(), image.shape[1::-1], strict=True):
+            reach = [start + across * x + down * y for x in (-2, size + 1) for y in (-2, size + 1)]
+            first = int(min(max(min(reach) - 1, 0), limit - 1))
+            spans.append(slice(first, int(min(max(max(reach) + 2, first + 1), limit))))
+        to_pixels, halvings = to_image.copy(), 0
+        to_pixels[:, 2] -= spans[0].start, spans[1].start
+        least_px = min(span.stop - span.start for span in spans)
+        while min(np.hypot(*to_pixels[:, :2])) > 1.7 and least_px >> halvings > 1:
+            to_pixels, halvings = (to_pixels - (0, 0, 0.5)) / 2, halvings + 1
+        return cls(spans[1], spans[0], halvings, to_pixels, size)
+
+    def pixels(self, image: Image) -> Image:
+        region = image[self.rows, self.columns]
+        for _ in range(self.halvings):
+            region = cv2.resize(region, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        return region
+
+    def square(self, pixels: Image) -> Image:
+        return cv2.warpAffine(
+            pixels,
+            self.to_pixels,
+            (self.size, self.size),
+            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+            borderMode=cv2.BORDER_REPLICATE,
+        )

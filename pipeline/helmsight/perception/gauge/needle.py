@@ -15,6 +15,7 @@ _SAMPLES = 2  # To a column, so that a hair-thin needle cannot fall between two.
 _LIKELY = 0.45
 _RIVAL = 0.6  # A second needle this likely, relative to the first, makes the reading a guess.
 _WIDTH = 8  # Columns that one needle's heat covers, each side.
+_TURN = np.arange(COLUMNS) - _WIDTH
 
 
 def unrolling(face: Face) -> Array:
@@ -34,7 +35,7 @@ def needle_angle(engine: Engine, band: Image) -> float | None:
     """Where the one clear needle crosses the scale, in radians; else None."""
     heat = engine.run(band[None])["heat"][0]
     top = int(heat.argmax())
-    around = np.roll(heat, _WIDTH - top)
+    around = heat.take(_TURN + top, mode="wrap")
     if heat[top] < _LIKELY or around[2 * _WIDTH :].max() > _RIVAL * heat[top]:
         return None
     weights = around[_WIDTH - 3 : _WIDTH + 4] ** 3

@@ -19,7 +19,7 @@ from helmsight.perception.gauge.layout import other_ends, place_numerals
 from helmsight.perception.gauge.legend import needs_second_look
 from helmsight.perception.gauge.look import Look, look_at
 from helmsight.perception.gauge.maps import Heat, stretch_box
-from helmsight.perception.gauge.readout import Layout, without_value
+from helmsight.perception.gauge.readout import Layout, reading_of
 from helmsight.perception.gauge.survey import survey
 from helmsight.perception.gauge.table import landmarks, tabled_scale
 from helmsight.perception.gauge.text import Printed, numeral_frames, read_texts
@@ -62,7 +62,7 @@ class DialReader:
         if dial.box:
             box = dial.box_at(size)
             if box is None:
-                return [Study(without_value(dial, dial.box, "wrong_resolution"))]
+                return [Study(reading_of(dial, dial.box, "wrong_resolution"))]
             return [self.study(image, box, dial)]
         studies = []
         for candidate in find_dials(self.finder, image):
@@ -79,7 +79,7 @@ class DialReader:
             # A tight crop may leave the finder too little of the dial's outline.
             whole = self.study(image, (0.0, 0.0, float(size[0]), float(size[1])), dial)
             studies = [whole] if whole.reading.value is not None else studies
-        studies = _distinct(studies) or [Study(without_value(dial, None, "no_dial"))]
+        studies = _distinct(studies) or [Study(reading_of(dial, None, "no_dial"))]
         return [studies[n] for n in reading_order([s.reading.box or (0, 0, 1, 1) for s in studies])]
 
     def _of_that_range(self, image: Image, studies: list[Study], dial: DialSetup) -> list[Study]:
@@ -91,7 +91,7 @@ class DialReader:
         if not any(dial.max in highs for highs in ends):
             return studies
         return [
-            Study(without_value(dial, study.reading.box, "range_mismatch"))
+            Study(reading_of(dial, study.reading.box, "range_mismatch"))
             if highs and dial.max not in highs
             else study
             for study, highs in zip(studies, ends, strict=True)
@@ -113,26 +113,26 @@ class DialReader:
     def study(self, image: Image, box: Box, dial: DialSetup) -> Study:
         visible = np.minimum(box[2:], image.shape[1::-1]) - np.maximum(box[:2], 0)
         if (visible < _LEAST_VISIBLE * np.subtract(box[2:], box[:2])).any():
-            return Study(without_value(dial, box, "box_outside"))
+            return Study(reading_of(dial, box, "box_outside"))
         if visible.min() < _SMALLEST_PX:
-            return Study(without_value(dial, box, "too_small"))
+            return Study(reading_of(dial, box, "too_small"))
         crop, to_image = stretch_box(image, box, self.macunet.input_shape[1])
         look = look_at(self.macunet, crop, to_image)
         if look is None:
-            return Study(without_value(dial, box, diagnose(crop, "no_dial")))
+            return Study(reading_of(dial, box, diagnose(crop, "no_dial")))
         layout, texts = self._layout(image, box, look, dial)
         pointer = look.pointer
         if layout.fault == "no_dial":
-            return Study(without_value(dial, box, "no_dial"))
+            return Study(reading_of(dial, box, "no_dial"))
         if isinstance(pointer, str):
-            reading = without_value(dial, box, pointer)
+            reading = reading_of(dial, box, pointer)
         elif look.is_covered(*layout.graduation.ends_rad()):
-            reading = without_value(dial, box, "covered" if layout.scale else layout.fault)
+            reading = reading_of(dial, box, "covered" if layout.scale else layout.fault)
         else:
             reading = layout.read(dial, box, look.to_image, pointer.angle_rad, pointer.sd_rad)
         if reading.status in ("no_needle", "two_needles", "covered", "unclear_scale"):
             cause = diagnose(look.crop, reading.status)
-            reading = reading if cause == reading.status else without_value(dial, box, cause)
+            reading = reading if cause == reading.status else reading_of(dial, box, cause)
         return Study(reading, look, layout, texts)
 
     def _layout(

@@ -1,7 +1,8 @@
 """From a dial's scales and its needle's angle to its record."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -31,16 +32,16 @@ _MESSAGES = {
 }
 
 
-def without_value(dial: DialSetup, box: Box | None, status: str) -> GaugeReading:
+def reading_of(dial: DialSetup, box: Box | None, status: str, **seen: Any) -> GaugeReading:
+    """What the operator gave, and what was `seen`. With nothing seen, it has no value."""
     given = dial.min is not None and status == "unclear_scale"
+    seen = {"min": dial.min, "max": dial.max, "unit": dial.unit} | seen
     return GaugeReading(
         status=status,
         message=None if given else _MESSAGES.get(status),
         name=dial.name,
         box=box,
-        min=dial.min,
-        max=dial.max,
-        unit=dial.unit,
+        **seen,
     )
 
 
@@ -90,8 +91,15 @@ class Layout:
             status = "unclear_scale" if unread else "under_range" if share < 0 else "over_range"
         share = min(max(share, 0.0), 1.0)
         others = [(other, *other.graduation.share_at(angle_rad, sd_rad)) for other in self.others]
-        seen = replace(
-            without_value(dial, box, status),
+        known = {"min": scale.low, "max": scale.high, "unit": scale.unit} if scale else {}
+        if scale and status == OK:
+            known |= {"value": scale.low + scale.span * share, "sd": sd * scale.span}
+        drawing = self._drawing.copy()
+        drawing[:, :2] = drawing[:, :2] @ turn + shift
+        return reading_of(
+            dial,
+            box,
+            status,
             pivot=tuple(pivot),
             tip=tuple(tip),
             fraction=share if on_scale and (status == OK or sure_ends) else None,
@@ -100,10 +108,6 @@ class Layout:
                 for o, part, part_sd in others
                 if -_PIN_SHARE <= part <= 1 + _PAST_MAX_SHARE and part_sd <= _MOST_SD
             ),
-            drawing=np.column_stack([self._drawing[:, :2] @ turn + shift, self._drawing[:, 2]]),
+            drawing=drawing,
+            **known,
         )
-        if scale:
-            seen = replace(seen, min=scale.low, max=scale.high, unit=scale.unit)
-        if scale and status == OK:
-            return replace(seen, value=scale.low + scale.span * share, sd=sd * scale.span)
-        return seen

@@ -11,7 +11,7 @@ from helmsight.core.engine import Engine
 from helmsight.core.results import Box, GaugeReading
 from helmsight.perception.gauge.finder import overlap, reading_order
 from helmsight.perception.gauge.reader import DialReader, is_dial
-from helmsight.perception.gauge.readout import without_value
+from helmsight.perception.gauge.readout import reading_of
 from helmsight.perception.panel.scene import SAME_PLACE
 from helmsight.perception.panel.sight import Memory, Sight
 from helmsight.perception.panel.track import Track
@@ -53,7 +53,7 @@ class PanelFollower:
         if self._discover:
             readings += self._read_found(sight)
         self._memory = sight.memory
-        return readings or [without_value(DialSetup(), None, "no_dial")]
+        return readings or [reading_of(DialSetup(), None, "no_dial")]
 
     def _sight(self, image: Image, now_s: float) -> Sight:
         size = image.shape[1], len(image)
@@ -90,7 +90,7 @@ class PanelFollower:
         if index not in self._named:
             box = "ambiguous" if index in self._unplaceable else self._first_box(setup, sight)
             if isinstance(box, str):
-                return without_value(setup, None, box)
+                return reading_of(setup, None, box)
             self._named[index] = Track(setup, box, self._reader, self._needle)
         return self._named[index].update(sight)
 

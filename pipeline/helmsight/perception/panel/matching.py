@@ -51,7 +51,9 @@ def likeness(one: Array, other: Array) -> float:
 
 def then(first: Array, second: Array) -> Array:
     """One 2x3 map followed by another."""
-    return np.asarray(second @ np.vstack([first, (0, 0, 1)]))
+    both: Array = second[:, :2] @ first
+    both[:, 2] += second[:, 2]
+    return both
 
 
 def rescaled(motion: Array, zoom: float) -> Array:
@@ -61,7 +63,7 @@ def rescaled(motion: Array, zoom: float) -> Array:
 
 def moved_box(box: Box, motion: Array) -> Box:
     """The box carried along and zoomed, but not turned."""
-    centre = motion @ ((box[0] + box[2]) / 2, (box[1] + box[3]) / 2, 1)
-    half = np.subtract(box[2:], box[:2]) / 2 * np.sqrt(abs(np.linalg.det(motion[:, :2])))
-    left, top, right, bottom = np.append(centre - half, centre + half).round(1).tolist()
-    return left, top, right, bottom
+    x, y = (motion @ ((box[0] + box[2]) / 2, (box[1] + box[3]) / 2, 1)).tolist()
+    half = abs(cv2.determinant(motion[:, :2])) ** 0.5 / 2
+    across, down = (box[2] - box[0]) * half, (box[3] - box[1]) * half
+    return round(x - across, 1), round(y - down, 1), round(x + across, 1), round(y + down, 1)

@@ -1,7 +1,10 @@
 """A needle's place over time, as one steady place and a spread. Units are sweeps of the scale."""
 
+import math
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -42,7 +45,7 @@ class Steadier:
             samples.popleft()
 
     def is_surprise(self, place: float) -> bool:
-        recent = [earlier for _, earlier in self._samples][-2 * _ESTABLISHED :]
+        recent = [earlier for _, earlier in islice(reversed(self._samples), 2 * _ESTABLISHED)]
         return bool(recent) and _beyond(place, recent, _SURPRISE) != 0
 
     def update(self, place: float, now_s: float) -> Steady | None:
@@ -56,21 +59,22 @@ class Steadier:
                 return None
             samples.append(held)
         samples.append((now_s, place))
-        times, places = np.array(samples).T
-        earlier = places[:-2].tolist()
-        if len(earlier) >= _ESTABLISHED:
-            sides = [_beyond(new, earlier, _LEAST_STEP) for new in places[-2:]]
+        moments, path = zip(*samples, strict=True)
+        if len(path) >= _ESTABLISHED + 2:
+            sides = [_beyond(new, path[:-2], _LEAST_STEP) for new in path[-2:]]
             if sides[0] == sides[1] != 0:
                 self._samples = deque(list(samples)[-2:], _MOST_SAMPLES)
                 return Steady(place)
-        if len(samples) < _ESTABLISHED or times[0] == now_s:
+        if len(samples) < _ESTABLISHED or moments[0] == now_s:
             return Steady(place)
-        times, mean = times - times.mean(), float(places.mean())
-        slope = times @ places / (times @ times)
-        residuals = places - mean - slope * times
-        spread = float(residuals.std())
+        mean = sum(path) / len(path)
+        times, offsets = np.array(moments) - sum(moments) / len(path), np.array(path) - mean
+        slope = times @ offsets / (times @ times)
+        residuals = offsets - slope * times
+        spread = math.sqrt(residuals @ residuals / len(path))
         # Jitter where a bent path meets the trend is no swing.
-        if np.count_nonzero(np.diff(residuals[np.abs(residuals) >= 0.7 * spread] > 0)) < _SWINGS:
+        above = residuals[np.abs(residuals) >= 0.7 * spread] > 0
+        if np.count_nonzero(above[1:] != above[:-1]) < _SWINGS:
             return Steady(place)
         sd = spread / len(samples) ** 0.5
         if abs(slope) * np.sqrt(times @ times) > _CLEAR_TREND * spread:
@@ -78,7 +82,7 @@ class Steadier:
         return Steady(mean, spread, sd)
 
 
-def _beyond(place: float, earlier: list[float], least: float) -> int:
+def _beyond(place: float, earlier: Sequence[float], least: float) -> int:
     """1 or -1 if the place lies well outside the earlier ones on that side, else 0."""
     low, high = min(earlier), max(earlier)
     margin = max(least, 0.6 * (high - low))

@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from helmsight.calibration.dial import DialSetup
-from helmsight.core.arrays import Array, Image
+from helmsight.core.arrays import Array
 from helmsight.core.engine import Engine
 from helmsight.core.results import PAST_END, Box, GaugeReading
 from helmsight.perception.gauge.faults import diagnose
 from helmsight.perception.gauge.finder import overlap
 from helmsight.perception.gauge.layout import signed
 from helmsight.perception.gauge.look import Look, look_at
-from helmsight.perception.gauge.needle import needle_angle, unrolled, unrolling
+from helmsight.perception.gauge.needle import needle_angle
 from helmsight.perception.gauge.reader import DialReader, Study
-from helmsight.perception.gauge.readout import Layout, without_value
+from helmsight.perception.gauge.readout import Layout, reading_of
 from helmsight.perception.panel.learning import Lesson, Lessons
-from helmsight.perception.panel.lock import Lock
+from helmsight.perception.panel.lock import Held, Lock
 from helmsight.perception.panel.matching import moved_box, then
 from helmsight.perception.panel.scene import SAME_PLACE, STAY, View
 from helmsight.perception.panel.sight import Sight
@@ -50,10 +50,9 @@ class Track:
         self._lock: Lock | None = None
         self._lessons, self._steadier = Lessons(), Steadier()
         self._settled: Lesson | None = None
-        self._places = np.empty(0)
         self._sweep_rad = 1.0
         self._frames = self._known = self._failures = self._unheld = self._misses = 0
-        self._failure = without_value(dial, box, "no_dial")
+        self._failure = reading_of(dial, box, "no_dial")
         self._retry_s = -np.inf
 
     def update(self, sight: Sight) -> GaugeReading:
@@ -62,27 +61,26 @@ class Track:
         if self._settled and len(self._settled.look.crop) != self._reader.macunet.input_shape[1]:
             self._settled, self._lessons = None, Lessons()  # New engines see it at another size.
         lock = self._lock
-        crop = lock.follow(sight.image, lock.to_image) if lock else None
-        angle = self._quick_angle(crop)
-        last = self._steadier.last
+        held = lock.follow(sight.image) if lock else None
+        angle, last = self._quick_angle(held), self._steadier.last
         stepped = angle is None or last is None or abs(self._place(angle) - last) > _STEP
-        broken = crop is None or stepped or self.in_doubt
+        broken = held is None or stepped or self.in_doubt
         if broken or sight.is_checkpoint:
-            held, crop = crop, self._identify(sight, crop, broken=broken)
+            before, held = held, self._identify(sight, held, broken=broken)
             if self.in_doubt:
                 self.lost = True
-                return without_value(self.dial, None, "ambiguous")
-            angle = angle if crop is held else self._quick_angle(crop)
-        self.lost, self._known = crop is None, self._known + 1
-        if crop is None or self._settled is None:
+                return reading_of(self.dial, None, "ambiguous")
+            angle = angle if held is before else self._quick_angle(held)
+        self.lost, self._known = held is None, self._known + 1
+        if held is None or self._settled is None:
             return self._study(sight)
         self._unheld = self._failures = 0
-        return self._read(sight, crop, angle, self._settled)
+        return self._read(sight, held, angle, self._settled)
 
-    def _identify(self, sight: Sight, crop: Image | None, *, broken: bool) -> Image | None:
+    def _identify(self, sight: Sight, held: Held | None, *, broken: bool) -> Held | None:
         """Make sure that this is still the same dial, and move to it if it is elsewhere."""
         lock, bearing = self._lock, self._bearing
-        if lock and crop is not None:
+        if lock and held is not None:
             self.box = lock.box
         if bearing:
             motions = sight.motions(bearing.view, bearing.box)
@@ -99,17 +97,17 @@ class Track:
                 return None
             # Ticks repeat, so a hold can slip by a whole tick when the picture turns.
             slipped = broken and len(boxes) == 1 and motions[0] is not STAY
-            if len(boxes) == 1 and (crop is None or slipped or not here):
-                self.box, crop = boxes[0], None
+            if len(boxes) == 1 and (held is None or slipped or not here):
+                self.box, held = boxes[0], None
                 if lock and bearing.to_image is not None:
-                    crop = lock.follow(sight.image, then(bearing.to_image, motions[0]))
+                    held = lock.follow(sight.image, then(bearing.to_image, motions[0]))
                 if not here:
                     self._steadier, self._retry_s = Steadier(), -np.inf
-        if lock and crop is not None:
+        if lock and held is not None:
             self.box = lock.box
-        if crop is not None or bearing is None:
+        if held is not None or bearing is None:
             self._take_bearing(sight)
-        return crop
+        return held
 
     def _take_bearing(self, sight: Sight) -> None:
         self._bearing = _Bearing(sight.view, self.box, self._lock.to_image if self._lock else None)
@@ -135,10 +133,9 @@ class Track:
             if self._settled or self.lost:
                 self._lock, self.lost = Lock(key.look, key.box), False
                 self._lock.follow(sight.image, then(key.look.to_image, _shift(key.box, self.box)))
-                self._places = unrolling(key.look.face)
                 self._take_bearing(sight)
         if self.dial.min is None and support < 2:
-            return without_value(self.dial, self.box, "learning")
+            return reading_of(self.dial, self.box, "learning")
         pointer, layout = study.look.pointer, self._lessons.with_unit(lesson).layout
         layout = layout if self.dial.min is None else lesson.layout
         return self._steadied(layout, study.look.to_image, pointer.angle_rad, pointer.sd_rad, sight)
@@ -149,33 +146,33 @@ class Track:
             return None
         return Lesson.of(study.look, study.layout, self.box, self._needle)
 
-    def _quick_angle(self, crop: Image | None) -> float | None:
-        if crop is None or self._settled is None or not self._settled.quick:
+    def _quick_angle(self, held: Held | None) -> float | None:
+        if held is None or self._settled is None or not self._settled.quick:
             return None
-        return needle_angle(self._needle, unrolled(crop, self._places))
+        return needle_angle(self._needle, held.band())
 
     def _place(self, angle: float) -> float:
         """The angle in sweeps of the scale, within half a turn of the one before."""
         last = (self._steadier.last or 0) * self._sweep_rad
         return float(last + signed(angle - last)) / self._sweep_rad
 
-    def _read(self, sight: Sight, crop: Image, angle: float | None, key: Lesson) -> GaugeReading:
+    def _read(self, sight: Sight, held: Held, angle: float | None, key: Lesson) -> GaugeReading:
         assert self._lock is not None
         to_image, self.box = self._lock.to_image, self._lock.box
         if angle is None or self._steadier.is_surprise(self._place(angle)):
-            seen = _careful_angle(look_at(self._reader.macunet, crop, key.look.to_image), key)
+            seen = _careful_angle(look_at(self._reader.macunet, held.crop, key.look.to_image), key)
             if seen == "moved":
                 self._settled, self._lessons = None, Lessons()
                 return self._study(sight)
             if isinstance(seen, str):
-                return without_value(self.dial, self.box, diagnose(crop, seen))
+                return reading_of(self.dial, self.box, diagnose(held.crop, seen))
             if angle is not None and abs(signed(seen - angle)) > _SAME_NEEDLE_RAD:
-                return without_value(self.dial, self.box, "two_needles")
+                return reading_of(self.dial, self.box, "two_needles")
             angle = seen
         if (self._misses or self._frames >= _AUDIT_FRAMES) and sight.take_audit():
             self._audit(sight, angle, key)
         if self._misses:
-            return without_value(self.dial, self.box, "outlier")
+            return reading_of(self.dial, self.box, "outlier")
         return self._steadied(key.layout, to_image, angle, _NEEDLE_SD_RAD, sight)
 
     def _audit(self, sight: Sight, angle: float, key: Lesson) -> None:
@@ -203,12 +200,12 @@ class Track:
             self._sweep_rad = float(np.ptp(layout.graduation.ends_rad()))
         steady = self._steadier.update(self._place(angle), sight.now_s)
         if steady is None:
-            return without_value(self.dial, self.box, "outlier")
+            return reading_of(self.dial, self.box, "outlier")
         place, spread, sd = (self._sweep_rad * x for x in (steady.place, steady.spread, steady.sd))
         reading = layout.read(self.dial, self.box, to_image, place, float(np.hypot(sd_rad, sd)))
         if reading.value is None or layout.scale is None:
             return reading
-        ends = [layout.scale.value_at(place + side * spread) for side in (-1, 1)]
+        ends = [layout.scale.value_at(place + side * spread) if spread else 0.0 for side in (-1, 1)]
         return replace(reading, spread=abs(ends[1] - ends[0]) / 2)
 
 

@@ -6,6 +6,7 @@ camera axes, which makes the fit linear in a and b.
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -42,8 +43,9 @@ class AttitudeSolver:
     def __init__(self, camera: Camera) -> None:
         self._camera = camera
         self._body_from_camera = camera.mount.body_from_camera()
+        self.lens = lru_cache(4)(self._lens)
 
-    def lens(self, size: tuple[int, int], pixel_aspect: float) -> Lens:
+    def _lens(self, size: tuple[int, int], pixel_aspect: float) -> Lens:
         known = self._camera.lens(size, pixel_aspect)
         return known or Lens.straight(size, _GUESSED_HFOV_DEG, pixel_aspect)
 

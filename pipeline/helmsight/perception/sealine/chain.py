@@ -18,6 +18,8 @@ from helmsight.perception.sealine.fitting import fit_quadratic, parabolas, power
 FIT_TOLERANCE = 0.027
 """A candidate this far from the curve, as a share of the height, is not on it."""
 
+_CLOSE = FIT_TOLERANCE / 3
+_STRAY = 0.1  # Of the strength. Less than this, off the first estimate, makes no rival cluster.
 _FAINTEST = 0.08
 _MOST_CANDIDATES = 160
 _MOST_BEND = 0.6
@@ -51,15 +53,17 @@ def trace_line(likelihood: Array, thumbnail: Image) -> Trace | None:
     if len(u) < 5:
         return None
     basis = powers(u)
-    offset = v - basis @ _first_estimate(basis, v, strength)
-    features = np.empty((len(u), 7))
-    features[:, 0] = _ROW_WEIGHT * offset
-    features[:, 1:] = _colours_around(thumbnail, u, v)
-    residual = offset - strongest_mode(features, strength)[0] / _ROW_WEIGHT
-    for _ in range(2):
-        weights = strength * tukey(residual, FIT_TOLERANCE)
-        curve = fit_quadratic(basis, v, weights)
-        residual = v - basis @ curve
+    curve = fit_quadratic(basis, v, strength)
+    residual = v - basis @ curve
+    # Candidates that all lie close on one curve leave nothing to cluster.
+    if np.abs(residual).max() > _CLOSE:
+        residual = v - basis @ _first_estimate(basis, v, strength)
+        if strength @ (np.abs(residual) > FIT_TOLERANCE) > _STRAY * strength.sum():
+            features = np.column_stack([_ROW_WEIGHT * residual, _colours_around(thumbnail, u, v)])
+            residual -= strongest_mode(features, strength)[0] / _ROW_WEIGHT
+        for _ in range(2):
+            curve = fit_quadratic(basis, v, strength * tukey(residual, FIT_TOLERANCE))
+            residual = v - basis @ curve
     kept = np.abs(residual) < FIT_TOLERANCE
     if np.count_nonzero(kept) < 5:
         return None

@@ -14,6 +14,9 @@ from helmsight.perception.sealine.attitude import AttitudeSolver
 from helmsight.perception.sealine.chain import Trace, trace_line
 from helmsight.perception.sealine.refine import Line, refine
 
+ENOUGH_ROWS = 540
+"""A finer picture gives hardly better angles."""
+
 _SMALLEST_PX = 32
 _RESIDUAL_GAIN = 2.0  # The residual of a sure line is white minus the picture: about a half.
 
@@ -52,10 +55,10 @@ class SeaLineEstimator:
         self._engine, self._camera = engine, camera
         self._solver = AttitudeSolver(camera)
 
-    def estimate(self, image: Image, pixel_aspect: float = 1.0) -> SeaLine:
+    def estimate(self, image: Image, pixel_aspect: float = 1.0, reduction: int = 1) -> SeaLine:
         """Raises InputError if the calibration is for another aspect ratio."""
         height, width = image.shape[:2]
-        lens = self._solver.lens((width, height), pixel_aspect)
+        lens = self._solver.lens((width * reduction, height * reduction), pixel_aspect)
         if min(height, width) < _SMALLEST_PX:
             return SeaLine(status="too_small")
         thumbnail = shrink(image, self._engine.input_shape[2], self._engine.input_shape[1])
@@ -75,15 +78,17 @@ class SeaLineEstimator:
             if trace.support < _SUPPORT_WITHOUT_EDGE:
                 return SeaLine(status="ambiguous")
             line = Line.coarse(trace)
-        return self._measure(line, line.weights * (open_sea | shore), lens, shore=shore)
+        floor_px = (_EDGE_ERROR_PX + line.doubt * height) * reduction
+        return self._measure(line, line.weights * (open_sea | shore), lens, floor_px, shore=shore)
 
-    def _measure(self, line: Line, weights: Array, lens: Lens, *, shore: bool) -> SeaLine:
+    def _measure(
+        self, line: Line, weights: Array, lens: Lens, floor_px: float, *, shore: bool
+    ) -> SeaLine:
         width, height = lens.size
-        pixels = np.column_stack([(line.u + 1) * (width / 2), line.v * height]) - 0.5
+        pixels = np.array([line.u * (width / 2) + (width - 1) / 2, line.v * height - 0.5]).T
         curve = _in_pixels(line.curve, width, height)
         if not shore and not line.crispness:
             return SeaLine(kind="horizon", curve=curve, message=_FAINT)
-        floor_px = _EDGE_ERROR_PX + line.doubt * height
         attitude = self._solver.solve(lens, pixels, weights, floor_px, shore=shore)
         if attitude is None:
             return SeaLine(status="ambiguous")

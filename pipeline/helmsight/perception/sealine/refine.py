@@ -65,7 +65,7 @@ def refine(image: Image, trace: Trace, columns: int, *, shore: bool) -> Line:
     likely = edge * _PRIOR
     peaks = np.array([likely.argmax(0), (edge * edge * _LOWEST).argmax(0)]) - _ABOVE
     curves = parabolas(basis, peaks)
-    scores = likely[_rows(curves @ basis.T, 0), strips] @ trace.strength
+    scores = likely.take(_rows(curves @ basis.T, 0) * len(strips) + strips) @ trace.strength
     best = (scores / (1 + (curves[:, 2] / _REBEND) ** 2)).argmax()
     curve = curves[best]
     for _ in range(2):

@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from helmsight.core.errors import InputError
-from helmsight.core.settings import read_settings_text
+from helmsight.core.paths import read_settings_text
 from helmsight.service.config import Config
 
 FORMAT = "1"

@@ -112,7 +112,7 @@ class Bag(Recording):
     ) -> Iterator[Pending]:
         imus = self._of_type(messages.IMU) if imu else []
         imu_topic = min(imus, key=lambda name: ("raw" in name, name), default=None)
-        reader, first_ns = _FrameReader(self.path, cameras, span), None
+        reader, first_ns = _FrameReader(self, cameras, span), None
         for raw in self._messages({*cameras, *filter(None, [imu_topic])}):
             if raw.topic.name in cameras:
                 first_ns = raw.log_ns if first_ns is None else first_ns
@@ -135,8 +135,9 @@ class Bag(Recording):
 class _FrameReader:
     """Image messages to pending frames. Times are the headers' or the log's, and never both."""
 
-    def __init__(self, path: Path, cameras: Mapping[str, str], span: Span) -> None:
-        self._path, self._cameras, self._span = path, cameras, span
+    def __init__(self, bag: Bag, cameras: Mapping[str, str], span: Span) -> None:
+        self._path, self._enough_rows = bag.path, bag.enough_rows
+        self._cameras, self._span = cameras, span
         self._decoders: dict[str, PacketDecoder] = {}
         self._stamped: bool | None = None
         self._count, self._elapsed_s = 0, 0.0
@@ -178,10 +179,10 @@ class _FrameReader:
     def _frame(self, topic: Topic, message: Any, time_s: float) -> Frame | InputError:
         try:
             aspect = float(topic.notes.get("pixel_aspect", 1))
-            image = messages.picture(topic, message)
+            image, reduction = messages.picture(topic, message, self._enough_rows)
         except (InputError, ValueError) as error:
             return self._unusable(topic, error)
-        return Frame(self._cameras[topic.name], image, time_s, time_s, aspect)
+        return Frame(self._cameras[topic.name], image, time_s, time_s, aspect, reduction=reduction)
 
     def _unusable(self, topic: Topic, error: Exception) -> InputError:
         cause = str(error).rstrip(".")

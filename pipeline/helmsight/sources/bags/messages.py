@@ -51,6 +51,7 @@ _LAYOUTS: dict[str, tuple[int, int | None]] = {
     "nv12": (1, cv2.COLOR_YUV2BGR_NV12),
     "nv21": (1, cv2.COLOR_YUV2BGR_NV21),
 }
+_REDUCED = ((2, cv2.IMREAD_REDUCED_COLOR_2), (4, cv2.IMREAD_REDUCED_COLOR_4))
 _ALIASES = {
     "yuv422": "uyvy",
     "yuv422_yuy2": "yuyv",
@@ -95,21 +96,26 @@ def video_codec(topic: Topic, message: Any) -> str | None:
     return "h264" if "264" in name else "hevc" if "265" in name or "hevc" in name else None
 
 
-def picture(topic: Topic, message: Any) -> Image:
+def picture(topic: Topic, message: Any, enough_rows: float) -> tuple[Image, int]:
+    """The pixels, and by what factor they were reduced."""
     if topic.type == IMAGE:
-        return _raw_picture(message)
+        return _raw_picture(message), 1
     try:
         # Pillow reads only the header here, so that a huge picture is refused before decoding.
         with Pillow.open(BytesIO(message.data[: 1 << 18]), formats=("JPEG", "PNG")) as header:
             check_size("it", *header.size)
     except (OSError, SyntaxError, ValueError, Pillow.DecompressionBombError) as error:
         raise InputError("it is not a JPEG, a PNG or H.264") from error
-    pixels = cv2.imdecode(message.data, cv2.IMREAD_UNCHANGED)
+    reduction, flags = 1, cv2.IMREAD_UNCHANGED
+    for factor, reduced in _REDUCED if (header.format, header.mode) == ("JPEG", "RGB") else ():
+        if header.height >= factor * enough_rows and math.gcd(*header.size) % factor == 0:
+            reduction, flags = factor, reduced | cv2.IMREAD_IGNORE_ORIENTATION
+    pixels = cv2.imdecode(message.data, flags)
     if pixels is None:
         raise InputError("its picture is damaged")
     mosaic = re.match(r"bayer_[rgb]{4}", getattr(message, "format", ""))
     code = _LAYOUTS.get(mosaic[0], (1, None))[1] if mosaic and pixels.ndim == 2 else None
-    return as_bgr(pixels if code is None else cv2.cvtColor(pixels, code))
+    return as_bgr(pixels if code is None else cv2.cvtColor(pixels, code)), reduction
 
 
 def _raw_picture(message: Any) -> Image:

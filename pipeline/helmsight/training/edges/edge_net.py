@@ -1,27 +1,17 @@
 """Huang and Ran's edge net, guided by a segmentation branch."""
 
-from pathlib import Path
-
-import cv2
-import numpy as np
 import torch
-from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
-from helmsight.core.arrays import Array
-from helmsight.evaluation.boundaries import boundaries, load_segmented
-from helmsight.rendering import optics
-from helmsight.training.edges.trunks import Small, Vgg16
+from helmsight.training.edges.trunks import Small, Taps, Vgg16
 from helmsight.training.layers import conv_block, planes, upsampled
 from helmsight.training.recipe import Recipe
-from helmsight.training.task import Batch, Network, Sample, Task
+from helmsight.training.task import Network
 
 # Region numbers are no classes, so the segmentation branch learns whether pixels this far apart,
 # across or down, lie in different regions.
 OFFSETS = (2, 4, 8, 16)
-_AGREED = 0.3  # The share of people that makes a pixel an edge. One that fewer mark is ignored.
-_SEGMENTATION_WEIGHT = 0.5
 
 
 class SqueezeExcite(nn.Module):
@@ -33,14 +23,14 @@ class SqueezeExcite(nn.Module):
         )
 
     def forward(self, features: Tensor) -> Tensor:
-        gate: Tensor = self.gate(features.mean((2, 3), keepdim=True))
+        gate: Tensor = self.gate(functional.adaptive_avg_pool2d(features, 1))
         return features * gate
 
 
 class Side(nn.Module):
     """A stage's taps, merged by squeeze-and-excitation in a ResNeXt block, to one edge map."""
 
-    def __init__(self, widths: list[int], narrow: int, group: int, stride: int) -> None:
+    def __init__(self, widths: list[int], narrow: int, group: int, zoom: int) -> None:
         super().__init__()
         joined = narrow * len(widths)
         self.reduce = nn.ModuleList(conv_block(width, narrow, 1, relu=False) for width in widths)
@@ -50,13 +40,13 @@ class Side(nn.Module):
             conv_block(joined, joined, 1, relu=False),
             SqueezeExcite(joined),
         )
-        fine = min(stride, 2)
+        fine = min(zoom, 2)
         self.out = nn.Sequential(nn.Conv2d(joined, fine**2, 1), nn.PixelShuffle(fine))
-        self.zoom = stride // fine
+        self.zoom = zoom // fine
 
     def forward(self, taps: list[Tensor]) -> Tensor:
         joined = torch.cat([layer(tap) for layer, tap in zip(self.reduce, taps, strict=True)], 1)
-        return upsampled(self.out(joined + self.fusion(joined)), self.zoom) - 1.0
+        return upsampled(self.out(joined + self.fusion(joined)) - 1.0, self.zoom)
 
 
 def _doubling(inputs: int, outputs: int) -> nn.ConvTranspose2d:
@@ -67,25 +57,36 @@ def _doubling(inputs: int, outputs: int) -> nn.ConvTranspose2d:
     return layer
 
 
+def _cut(maps: Tensor, size: tuple[int, ...]) -> Tensor:
+    """A stage that halved an odd size comes back one cell too large."""
+    return maps if maps.shape[2:] == size else maps[..., : size[0], : size[1]]
+
+
 class Segmentation(nn.Module):
-    """Four transposed convolutions back to the input's size, joined by the trunk's stages."""
+    """Four transposed convolutions up from the last stage, joined by the trunk's others."""
 
     def __init__(self, trunk: Small | Vgg16, widths: list[int]) -> None:
         super().__init__()
-        self.skips = [trunk.strides.index(stride) for stride in (8, 4, 2)]
+        by_stride = {stride: stage for stage, stride in enumerate(trunk.strides)}
+        self.skips = [by_stride[trunk.strides[-1] // zoom] for zoom in (2, 4, 8)]
         inputs = [trunk.widths[-1][-1], *widths]
         self.up = nn.ModuleList(map(_doubling, inputs, [*widths, len(OFFSETS)]))
         self.join = nn.ModuleList(
-            conv_block(width + trunk.widths[skip][-1], width, kernel)
-            for width, skip, kernel in zip(widths, self.skips, (1, 3, 1), strict=True)
+            nn.Sequential(
+                conv_block(width + trunk.widths[skip][-1], width, 1),
+                conv_block(width, width),
+                conv_block(width, width),
+            )
+            for width, skip in zip(widths, self.skips, strict=True)
         )
 
-    def forward(self, taps: list[list[Tensor]]) -> Tensor:
+    def forward(self, taps: Taps) -> Tensor:
         features = taps[-1][-1]
-        for up, join, skip in zip(self.up, self.join, self.skips, strict=False):
-            features = join(torch.cat([up(features), taps[skip][-1]], 1))
+        for up, join, stage in zip(self.up, self.join, self.skips, strict=False):
+            skip = taps[stage][-1]
+            features = join(torch.cat([_cut(up(features), skip.shape[2:]), skip], 1))
         logits: Tensor = self.up[-1](features)
-        return logits - 2.0
+        return logits - 1.0
 
 
 class SemanticFusion(nn.Module):
@@ -94,17 +95,19 @@ class SemanticFusion(nn.Module):
     def __init__(self, channels: int) -> None:
         super().__init__()
         self.gate = SqueezeExcite(channels).gate
-        self.mix = nn.Linear(channels, 1)
-        nn.init.zeros_(self.mix.weight)
+        # It starts by passing on the finest segmentation, or with none the merged sides.
+        self.mix = nn.Parameter(2 * torch.eye(channels)[min(6, channels - 1)])
+        self.bias = nn.Parameter(torch.zeros(()))
 
     def forward(self, maps: Tensor) -> Tensor:
-        flat = maps.flatten(2)
-        weights = self.gate(flat.mean(2)[..., None, None]).flatten(1) * self.mix.weight
-        mixed: Tensor = weights[:, None] @ flat + self.mix.bias
+        weights = self.gate(functional.adaptive_avg_pool2d(maps, 1)).flatten(1) * self.mix
+        mixed: Tensor = weights[:, None] @ maps.flatten(2) + self.bias
         return mixed.view_as(maps[:, :1])
 
 
 class EdgeNet(Network):
+    """Its maps are of the input's size with VGG16, and of half that with the small trunk."""
+
     output_names = ("edges",)
 
     def __init__(self, recipe: Recipe) -> None:
@@ -113,87 +116,26 @@ class EdgeNet(Network):
         # The small trunk's sizes are multiples of 16, which a CPU's kernels need to run well.
         self.trunk = Vgg16(recipe.channels) if recipe.channels else Small()
         narrow, groups, decoder = (
-            (21, 7, [128, 64, 32]) if recipe.channels else (16, 0, [32, 16, 16])
+            (21, 7, [128, 64, 32]) if recipe.channels else (16, 0, [96, 64, 32])
         )
+        self.stride = self.trunk.strides[-1] // 16
         self.sides = nn.ModuleList(
-            Side(widths, narrow, groups, stride)
+            Side(widths, narrow, groups, stride // self.stride)
             for widths, stride in zip(self.trunk.widths, self.trunk.strides, strict=True)
         )
         self.merge = nn.Parameter(torch.full((5,), 0.3))
         self.segmentation = Segmentation(self.trunk, decoder) if recipe.guided else None
-        count = 6 + len(OFFSETS) * recipe.guided
-        self.head = SemanticFusion(count)
+        self.head = SemanticFusion(6 + len(OFFSETS) * recipe.guided)
 
     def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
         """The five side outputs, their merger and any segmentation; and their semantic fusion."""
         taps = self.trunk(planes(image))
-        maps = [side(own) for side, own in zip(self.sides, taps, strict=True)]
-        maps.append(sum(side * weight for side, weight in zip(maps, self.merge, strict=True)))
+        size = image.shape[1] // self.stride, image.shape[2] // self.stride
+        maps = [_cut(side(own), size) for side, own in zip(self.sides, taps, strict=True)]
+        weighted = [side * weight for side, weight in zip(maps, self.merge, strict=True)]
+        maps.append(sum(weighted[1:], weighted[0]))
         branches = torch.cat([*maps, *([self.segmentation(taps)] if self.segmentation else [])], 1)
-        return branches, maps[-1].detach() + self.head(branches.detach())
+        return branches, self.head(branches)
 
     def deployed(self, image: Tensor) -> tuple[Tensor, ...]:
         return (self(image)[1][:, 0].sigmoid(),)
-
-
-class EdgeTask(Task):
-    def __init__(self, recipe: Recipe, data: Path) -> None:
-        super().__init__(recipe, data)
-        self.photos = load_segmented(data)
-
-    def network(self) -> Network:
-        network = EdgeNet(self.recipe)
-        return network.only_head(network.head) if self.recipe.head_only else network
-
-    def sample(self, rng: Generator, index: int) -> Sample:
-        photo, size = self.photos[rng.integers(len(self.photos))], self.recipe.crop or 256
-        turn = rng.uniform(-180, 180) if rng.random() < 0.4 else rng.normal(0, 6)
-        zoom, reach = np.exp(rng.uniform(-0.45, 0.3)), np.array(photo.image.shape[1::-1])
-        margin = np.minimum(0.4 * size / zoom, reach / 2)
-        centre = rng.uniform(margin, reach - margin)
-        view: Array = cv2.getRotationMatrix2D(centre.tolist(), turn, zoom)
-        view[:, 2] -= centre
-        view[0] *= rng.choice([-1, 1]) * np.exp(rng.normal(0, 0.06))
-        view[:, 2] += size / 2
-
-        def warped(picture: Array, flags: int) -> Array:
-            return cv2.warpAffine(picture, view, (size, size), None, flags, cv2.BORDER_REFLECT)
-
-        image = warped(photo.image, cv2.INTER_CUBIC)
-        image = optics.grade(image, rng, 0.7) if rng.random() < 0.6 else image
-        regions = np.stack([warped(own, cv2.INTER_NEAREST) for own in photo.regions])
-        padded = np.pad(regions, ((0, 0), *[(OFFSETS[-1] // 2,) * 2] * 2), "edge")
-
-        def shifted(down: int, across: int) -> Array:
-            return padded[:, OFFSETS[-1] // 2 + down :, OFFSETS[-1] // 2 + across :][
-                :, :size, :size
-            ]
-
-        marks = [boundaries(regions)]
-        for half in (offset // 2 for offset in OFFSETS):
-            across = shifted(0, half) != shifted(0, -half)
-            marks.append(across | (shifted(half, 0) != shifted(-half, 0)))
-        votes = np.stack([mark.sum(0, np.uint8) for mark in marks])
-        return {"image": image, "votes": votes, "people": np.array(len(regions), np.float32)}
-
-    def losses(self, outputs: tuple[Tensor, ...], batch: Batch) -> dict[str, Tensor]:
-        branches, fused = outputs
-        shares = batch["votes"] / batch["people"][:, None, None, None]
-        edge, other = shares[:, :1] >= _AGREED, shares[:, :1] == 0
-        # Each class is weighted by the other's share, and the sum is scaled to about 1.
-        rarity = edge.sum() / (edge.sum() + other.sum())
-        weights = (edge * (1 - rarity) + other * rarity) / (edge.sum() + 1)
-
-        def balanced(logits: Tensor) -> Tensor:
-            target = edge.float().expand_as(logits)
-            errors = functional.binary_cross_entropy_with_logits(logits, target, reduction="none")
-            return (errors * weights).sum()
-
-        if self.recipe.head_only:
-            return {"fusion": balanced(fused)}
-        terms = {"sides": 0.25 * balanced(branches[:, :5]), "merged": balanced(branches[:, 5:6])}
-        if self.recipe.guided:
-            apart = shares[:, 1:]
-            error = functional.binary_cross_entropy_with_logits(branches[:, 6:], apart)
-            terms["segmentation"] = _SEGMENTATION_WEIGHT * error / (apart.mean() + 0.01)
-        return terms

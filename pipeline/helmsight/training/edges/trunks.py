@@ -42,22 +42,18 @@ class Vgg16(nn.Module):
 
 
 class Small(nn.Module):
-    """MobileNetV4's stem and three stages, and a fifth of three plain convolutions."""
+    """MobileNetV4's four stages, of which the third counts as two."""
 
-    strides = (2, 4, 8, 16, 16)
-    widths = [[32], [32, 32], [96, 64], [96] * 3, [64] * 3]
+    strides = (4, 8, 16, 16, 32)
+    widths = [[32], [96, 64], [96] * 2, [96] * 3, [128] * 3]
 
     def __init__(self) -> None:
         super().__init__()
-        self.mobile = MobileNetTrunk(DILATIONS)
-        inputs = (96, 64, 64)
-        self.last = nn.Sequential(
-            *(conv_block(width, 64, dilation=r) for width, r in zip(inputs, DILATIONS, strict=True))
-        )
+        self.mobile = MobileNetTrunk(DILATIONS, deep=True)
 
     def forward(self, image: Tensor) -> Taps:
         taps = [[self.mobile.stem(image)]]
-        for stage in (*self.mobile.blocks, self.last):
+        for stage in self.mobile.blocks:
             taps.append(_tapped(stage, taps[-1][-1]))
-        taps[3] = taps[3][1::2]
-        return taps
+        _, first, second, third, fourth = taps
+        return [first[1:], second, third[:2], third[3:], fourth[3:]]

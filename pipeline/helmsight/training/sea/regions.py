@@ -10,7 +10,7 @@ from helmsight.core import results
 from helmsight.core.arrays import Array
 
 LAND, WATER, SKY = results.OBSTACLE, results.WATER, results.SKY
-NOT_WATER, UNKNOWN = 3, 255
+NOT_WATER, UNKNOWN = 3, results.UNKNOWN
 
 
 def region_loss(logits: Tensor, targets: Tensor) -> Tensor:

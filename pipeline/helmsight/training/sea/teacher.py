@@ -18,6 +18,8 @@ from helmsight.core.arrays import Array
 from helmsight.core.paths import cache_folder
 from helmsight.perception.sealine.fitting import parabolas, powers
 from helmsight.training.dinov2 import Dinov2
+from helmsight.training.hardware import autocast, best_device
+from helmsight.training.layers import planes
 from helmsight.training.sea.regions import LAND, NOT_WATER, UNKNOWN, WATER, region_loss
 from helmsight.training.sea.view import Column, Photo
 
@@ -80,11 +82,15 @@ def _cached_odds(photos: Sequence[Photo], repository: str) -> list[Array]:
 
 def _odds(photos: Sequence[Photo], repository: str) -> list[Array]:
     """For each photo, the three classes' chances on a coarse grid."""
-    network = Dinov2(repository)
+    device = best_device()
+    network = Dinov2(repository).to(device)
     features, classes = [], []
     for photo in tqdm(photos, desc="teacher", disable=None):
         cells = 14 if photo.label.mask or max(photo.view.regions.shape) < 200 else 20
-        features.append(network.features(photo.view.image, cells))
+        with torch.no_grad(), autocast(device):
+            pixels = planes(torch.from_numpy(photo.view.image[None]).to(device))
+            tapped = torch.cat(network(pixels, (cells, cells))[1:], 1)
+        features.append(tapped[0].permute(1, 2, 0).half().cpu())
         regions = cv2.resize(
             photo.view.regions, (cells, cells), interpolation=cv2.INTER_NEAREST_EXACT
         )

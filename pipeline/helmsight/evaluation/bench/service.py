@@ -6,7 +6,6 @@ import os
 import re
 import subprocess
 import sys
-import tempfile
 import time
 from contextlib import closing
 from http.client import HTTPConnection
@@ -16,53 +15,57 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from helmsight.core.clock import monotonic_s
+from helmsight.evaluation.bench.inputs import FPS, FULL_HD, dial_wall
+from helmsight.evaluation.bench.timing import Bench, Report
 from helmsight.evaluation.figures import Figures
-from helmsight.evaluation.speed import FULL_HD
 from helmsight.outputs.pictures import VideoFileWriter
-from helmsight.rendering.panel import Panel
 from helmsight.rendering.voyage import HFOV_DEG, Voyage
 from helmsight.workflows.terminal import PseudoTerminal
 
 log = logging.getLogger(__name__)
 
-_FPS = 25
 _CORES = 2
 _DIALS = 4
 _SETTLING_S = 2
 
 
-class _Run(NamedTuple):
+class Run(NamedTuple):
     resident_mb: list[float]
     attitude_hz: float
     cores: float
     state: dict[str, Any]
 
+    def latency(self) -> Figures:
+        (output,) = self.state["outputs"]
+        seconds = {name: output[f"latency_{name}_s"] for name in ("median", "p99")}
+        return {
+            **{f"{name}_ms": value and 1000 * value for name, value in seconds.items()},
+            "attitude_sentences_per_s": self.attitude_hz,
+            "cores_used": self.cores,
+        }
+
 
 def _write_clip(path: Path) -> list[str]:
     """A looping sea with dials along its foot. Returns the config of each dial."""
-    voyage, panel, tables = Voyage(FULL_HD), Panel(), []
-    width, height = panel.size
-    with closing(VideoFileWriter(path, _FPS)) as video:
-        for step in range(2 * _FPS):
-            time_s = min(step, 2 * _FPS - step) / _FPS
-            image = voyage.picture(time_s)
-            dials = np.tile(panel.picture(time_s), (1, 2, 1))[:, : _DIALS * width // 3]
-            image[-height:, : dials.shape[1]] = dials
+    voyage = Voyage(FULL_HD)
+    with closing(VideoFileWriter(path, FPS)) as video:
+        for step in range(2 * FPS):
+            time_s = min(step, 2 * FPS - step) / FPS
+            image, (wall, dials) = voyage.picture(time_s), dial_wall(_DIALS, time_s)
+            image[-len(wall) :, : wall.shape[1]] = wall
             video.write(image)
-    for slot in range(_DIALS):
-        dial = panel.dials[slot % 3]
-        box = np.add(dial.box or (), (slot // 3 * width, FULL_HD[1] - height) * 2).tolist()
-        tables.append(
-            f'[gauges.g{slot}]\ncamera = "bow"\nmin = {dial.min}\nmax = {dial.max}\n{box = }'
-        )
-    return tables
+    boxes = [np.add(dial.box or (), (0, len(image) - len(wall)) * 2).tolist() for dial in dials]
+    return [
+        f'[gauges.{dial.name}]\ncamera = "bow"\nmin = {dial.min}\nmax = {dial.max}\n{box = }'
+        for dial, box in zip(dials, boxes, strict=True)
+    ]
 
 
-def _camera(name: str, clip: Path, tasks: list[str]) -> str:
-    return f'[cameras.{name}]\nsource = "{clip.as_uri()}"\nhfov_deg = {HFOV_DEG}\n{tasks = }'
+def camera_table(name: str, source: str, tasks: list[str]) -> str:
+    return f'[cameras.{name}]\nsource = "{source}"\nhfov_deg = {HFOV_DEG}\n{tasks = }'
 
 
-def _watch(folder: Path, tables: list[str], seconds: float) -> _Run | None:
+def watch(folder: Path, tables: list[str], seconds: float) -> Run | None:
     config, complaints = folder / "bench.toml", folder / "log"
     with closing(PseudoTerminal()) as terminal, complaints.open("w") as log_file:
         ports = f'[outputs.bridge]\nport = "{terminal.path}"\n[status]\nport = 0'
@@ -79,7 +82,7 @@ def _watch(folder: Path, tables: list[str], seconds: float) -> _Run | None:
     return None
 
 
-def _sample(pid: int, terminal: PseudoTerminal, complaints: Path, seconds: float) -> _Run:
+def _sample(pid: int, terminal: PseudoTerminal, complaints: Path, seconds: float) -> Run:
     def cpu_s() -> float:
         fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
         return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
@@ -98,36 +101,36 @@ def _sample(pid: int, terminal: PseudoTerminal, complaints: Path, seconds: float
     with closing(HTTPConnection(address, timeout=10)) as page:
         page.request("GET", "/state.json")
         state = json.load(page.getresponse())
-    return _Run(resident_mb, sentences / elapsed_s, used_s / elapsed_s, state)
+    return Run(resident_mb, sentences / elapsed_s, used_s / elapsed_s, state)
 
 
-def service_report(seconds: float) -> dict[str, Figures]:
+def report(bench: Bench) -> Report:
     memory: Figures = {"peak_resident_mb": None}
+    folder, seconds = bench.folder, bench.seconds
+    gauges = _write_clip(clip := folder / "clip.mp4")
+    bow = camera_table("bow", clip.as_uri(), ["sealine", "gauge"])
+    if run := watch(folder, [f"{bow}\nfind_dials = false", gauges[0]], seconds):
+        quarters = [float(np.median(part)) for part in np.array_split(run.resident_mb, 4)]
+        memory = {
+            "peak_resident_mb": max(run.resident_mb),
+            "second_quarter_mb": quarters[1],
+            "last_quarter_mb": quarters[3],
+            "attitude_sentences_per_s": run.attitude_hz,
+        }
     latency: Figures = {"p99_ms": None}
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        gauges = _write_clip(clip := folder / "clip.mp4")
-        bow = _camera("bow", clip, ["sealine", "gauge"])
-        if run := _watch(folder, [f"{bow}\nfind_dials = false", gauges[0]], seconds):
-            quarters = [float(np.median(part)) for part in np.array_split(run.resident_mb, 4)]
-            memory = {
-                "peak_resident_mb": max(run.resident_mb),
-                "second_quarter_mb": quarters[1],
-                "last_quarter_mb": quarters[3],
-                "attitude_sentences_per_s": run.attitude_hz,
-            }
-        if run := _watch(
-            folder, [bow, _camera("stern", clip, ["sealine", "edges"]), *gauges], seconds
-        ):
-            (output,) = run.state["outputs"]
-            latency = {
-                "median_ms": 1000 * (output["latency_median_s"] or np.nan),
-                "p99_ms": 1000 * (output["latency_p99_s"] or np.nan),
-                "attitude_sentences_per_s": run.attitude_hz,
-                "dials_with_a_value": sum(g["value"] is not None for g in run.state["gauges"]),
-                "cores_used": run.cores,
-            }
+    stern = camera_table("stern", clip.as_uri(), ["sealine", "edges"])
+    if run := watch(folder, [bow, stern, *gauges], seconds):
+        valued = sum(gauge["value"] is not None for gauge in run.state["gauges"])
+        latency = {**run.latency(), "dials_with_a_value": valued}
+    silent = [
+        camera_table("bow", "gst: appsrc is-live=true", ["sealine", "gauge"]),
+        camera_table("stern", (folder / "unplugged.mp4").as_uri(), ["sealine", "edges"]),
+    ]
+    idle = watch(folder, silent, seconds)
     return {
         "The service's memory: one 1080p camera, attitude and a dial (CPU)": memory,
         "Frame to attitude at the port: two 1080p cameras, four dials, edges, two cores": latency,
+        "The service with no frames: one camera silent, and one unplugged": {
+            "percent_of_a_core": idle and 100 * idle.cores
+        },
     }

@@ -1,0 +1,1 @@
+"""The parts of `helmsight bench`. Each module has a `report`."""

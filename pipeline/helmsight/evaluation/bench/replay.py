@@ -1,0 +1,61 @@
+"""How near sea-line replay comes to the speed of decoding alone."""
+
+import io
+import logging
+import math
+from collections import deque
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from helmsight.engines.loader import EngineOptions
+from helmsight.evaluation.bench.inputs import FPS, sea_frames
+from helmsight.evaluation.bench.recordings import write_h264, write_mcap
+from helmsight.evaluation.bench.timing import Bench, Report, median_ms
+from helmsight.perception.sealine.estimator import ENOUGH_ROWS
+from helmsight.rendering.voyage import HFOV_DEG
+from helmsight.sources.ahead import read_ahead
+from helmsight.sources.recording import Span
+from helmsight.sources.recordings import open_recording
+from helmsight.workflows.replay import ReplayRequest, replay_recording
+from helmsight.workflows.replay_plan import Choice
+
+
+def decode(path: Path, enough_rows: float = math.inf) -> None:
+    """Every frame to BGR, on as many threads as a replay has."""
+    recording = open_recording(path, FPS)
+    recording.enough_rows = enough_rows
+    deque(read_ahead(recording.pending({recording.choose(None): "bow"}, Span())), maxlen=0)
+
+
+def _replay(path: Path, engines: EngineOptions) -> None:
+    choice = Choice(None, None, ("sealine",), None, HFOV_DEG)
+    request = ReplayRequest(path, choice, engines, Span(), as_json=True, is_one_of_many=True)
+    logging.disable(logging.WARNING)  # Advice on a camera's settings is of no use here.
+    try:
+        replay_recording(request, io.StringIO(), None)
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+def report(bench: Bench) -> Report:
+    """Opening the file and the engine is part of the time."""
+    there = sea_frames(bench.video, step_s=1 / FPS)
+    pictures, count = there + there[::-1], round(bench.seconds * FPS)
+    rows: Report = {}
+    for kind, path in (
+        ("H.264 video", write_h264(bench.folder / "sea.mp4", pictures, count)),
+        ("JPEG bag", write_mcap(bench.folder / "sea.mcap", pictures, count)),
+    ):
+        work = {
+            "replay": [partial(_replay, path, replace(bench.engines, backend="onnx"))],
+            "decoding_alone": [partial(decode, path)],
+        }
+        if kind == "JPEG bag":
+            work["half_size_decoding"] = [partial(decode, path, ENOUGH_ROWS)]
+        ms = median_ms(work, rounds=3)
+        rows[f"Sea-line replay of a 1080p {kind} (CPU)"] = {
+            **{f"{name}_frames_per_s": 1000 * count / each for name, each in ms.items()},
+            "times_the_speed_of_decoding": ms["decoding_alone"] / ms["replay"],
+        }
+    return rows

@@ -1,0 +1,26 @@
+"""Decoding the next pictures while this one is worked on."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def read_ahead(pending: Iterator[Callable[[], T]], ahead: int = 6) -> Generator[T, None, None]:
+    """The calls' results in order. One thread fetches the calls, and a few others make them."""
+    decoders = min(len(os.sched_getaffinity(0)), 3)
+    with (
+        ThreadPoolExecutor(decoders, "decode") as decoding,
+        ThreadPoolExecutor(1, "read") as reading,
+    ):
+
+        def read() -> "Future[T] | None":
+            return next(map(decoding.submit, pending), None)
+
+        queued = deque(reading.submit(read) for _ in range(ahead))
+        while picture := queued.popleft().result():
+            queued.append(reading.submit(read))
+            yield picture.result()
