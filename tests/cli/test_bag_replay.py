@@ -10,7 +10,8 @@ import pytest
 
 from helmsight.calibration.lens import Lens
 from helmsight.rendering.panel import Panel
-from helmsight.rendering.voyage import HFOV_DEG
+from helmsight.rendering.voyage import HFOV_DEG, Voyage
+from helmsight.sources.recordings import open_recording
 from helmsight.workflows.report.motion import rolling
 
 from bags import EPOCH_S, Messages, write_bag
@@ -161,3 +162,18 @@ def test_the_roll_period_is_found_through_noise_and_gaps():
         roll[rng.integers(800) :][:40] = np.nan
         assert rolling(times, roll)[:2] == pytest.approx((period_s, amplitude), rel=0.07)
     assert rolling(times, rng.normal(0, 0.05, 900)) is None
+
+
+def test_large_jpegs_are_decoded_smaller_but_reported_at_their_own_size(tmp_path):
+    picture = Voyage((1920, 1080)).view(6, -3, -25)
+    path = write_bag(tmp_path, "mcap", [("/bow", 0, MAKE.jpeg(EPOCH_S, picture))])
+    recording = open_recording(path)
+    recording.enough_rows = 540
+    assert [(x.image.shape, x.reduction) for x in recording.frames("")] == [((540, 960, 3), 2)]
+    call = "replay", path, "--hfov", HFOV_DEG, "--json"
+    (reduced,) = records(helmsight(*call))
+    (whole,) = records(helmsight(*call, "--report", tmp_path / "page.html"))
+    for key in ("roll_deg", "pitch_deg"):
+        assert reduced[key] == pytest.approx(whole[key], abs=0.05)
+    rows = [np.polyval(x["curve"][::-1], [100, 960, 1800]) for x in (reduced, whole)]
+    assert rows[0] == pytest.approx(rows[1], abs=2)

@@ -137,4 +137,6 @@ def test_help_loads_nothing_heavy_and_a_photo_loads_no_extra(sea_photo):
         "gi",
         "pycuda",
         "onnx",
+        "pydantic",
+        "yaml",
     }

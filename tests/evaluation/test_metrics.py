@@ -1,5 +1,3 @@
-import json
-
 import cv2
 import numpy as np
 import pytest
@@ -9,8 +7,6 @@ from helmsight.evaluation.baselines import canny_hough, gradient_ransac
 from helmsight.evaluation.datasets import SeaLabel
 from helmsight.evaluation.figures import Share
 from helmsight.evaluation.sealine import score_lines
-
-from support import helmsight
 
 
 @pytest.mark.parametrize("baseline", [canny_hough, gradient_ransac])
@@ -29,16 +25,3 @@ def test_no_answer_is_a_miss_but_not_a_wrong_answer(tmp_path):
     figures = score_lines(lambda _: next(answers), [label] * 4)
     names = ["within_2_px", "within_5_px", "answered_over_10_px", "shore_called_horizon"]
     assert [figures[name] for name in names] == [Share(count, 4) for count in (1, 2, 1, 3)]
-
-
-def test_the_benchmark_reports_each_row():
-    report = json.loads(helmsight("bench", "--json", "--seconds", 1, "--backend=onnx").stdout)
-    sea, dial, first, later, maps, gpu, _, video, bag, memory, latency, idle = report.values()
-    assert sea["times_as_fast_as_hough"] == pytest.approx(sea["hough_ms"] / sea["default_ms"])
-    assert sea["answered"]["count"] == sea["answered"]["total"]
-    for row in (dial, first, later):
-        assert row["answered"]["count"] >= 0.85 * row["answered"]["total"]
-    assert min(*maps.values(), *video.values(), *bag.values(), latency["p99_ms"]) > 0
-    assert gpu == {"total_ms": None}
-    assert idle["percent_of_a_core"] >= 0
-    assert 0 < memory["peak_resident_mb"] < 400

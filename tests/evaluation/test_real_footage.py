@@ -38,7 +38,7 @@ def test_gauges_on_the_dev_set():
 
 
 def test_scenes_on_the_dev_set():
-    assert evaluate("scene", "sea/dev")["scene"]["mean_iou"] > 0.85
+    assert evaluate("scene", "sea/dev")["scene"]["mean_iou"] > 0.90
 
 
 def test_a_1080p_clip_follows_its_labelled_horizon():

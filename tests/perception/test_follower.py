@@ -10,6 +10,7 @@ from helmsight.calibration.dial import DialSetup
 from helmsight.engines.loader import EngineOptions, EngineSet
 from helmsight.perception.gauge.reader import DialReader
 from helmsight.perception.panel.follower import PanelFollower
+from helmsight.perception.panel.lock import Lock
 from helmsight.rendering.dial.plain import plain_dial
 
 from support import wall
@@ -181,3 +182,30 @@ def test_boxes_follow_the_resolution_but_not_another_shape(watch):
     assert values(watch([cv2.resize(view(), (1260, 720))] * 3)[-1]) == near(2, 5, 8)
     assert watch([cv2.resize(view(), (640, 480))])[0][0].status == "wrong_resolution"
     assert values(watch([view()] * 3)[-1]) == near(2, 5, 8)
+
+
+@pytest.mark.parametrize("shift_px", [0.0, 1.0, 3.0])
+def test_a_still_dial_is_not_matched_again_but_a_nudged_one_is(watch, shift_px, monkeypatch):
+    before = watch([view()] * 6)[-1]
+    matches, match = [], Lock._match
+    monkeypatch.setattr(Lock, "_match", lambda *given: matches.append(1) or match(*given))
+    after = watch([view(values=(2.1, 5.1, 8.1), shift=(shift_px, 0))])[-1]
+    assert bool(matches) == bool(shift_px)
+    moved = [new.pivot[0] - old.pivot[0] for old, new in zip(before, after, strict=True)]
+    assert moved == pytest.approx([shift_px] * 3, abs=0.4)
+    assert values(after) == near(2.1, 5.1, 8.1)
+
+
+def test_a_needle_that_creeps_past_the_end_of_a_full_circle_is_over_range(watch):
+    dial = plain_dial(
+        range(0, 51, 5), "kg", ends_deg=(0, 360), texts=[*map(str, range(0, 50, 5)), ""]
+    )
+    box, loads = (100, 60, 400, 360), [40, 40, 40, *np.arange(40.5, 54), *np.arange(52.5, 45, -1)]
+    frames = watch(
+        [wall((500, 420), [(dial, x, box)], []) for x in loads], [DialSetup("a", box, 0, 50)]
+    )
+    for load, (reading,) in zip(loads, frames, strict=True):
+        if load > 50:
+            assert (reading.status, reading.value) == ("over_range", None)
+        else:
+            assert reading.value == pytest.approx(load, abs=0.5)

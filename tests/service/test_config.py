@@ -65,6 +65,7 @@ def test_a_calibration_is_found_beside_the_config(tmp_path):
             "mount = {pich_deg = 1}",
             "mount: unknown key 'pich_deg'. Did you mean 'pitch_deg'",
         ),
+        ("hfov_deg = 70", "mount = {roll_deg = 60}", "roll_deg is 60. Give -45 to 45"),
         ("hfov_deg = 70", "mount = {facing_deg = 90}", "needs the lens"),
         ("hfov_deg = 70", "hfov_deg = 200", "1 to 170"),
         ("hfov_deg = 70", "hfov_deg = nan", "finite"),

@@ -14,6 +14,8 @@ from support import BOX, ROOT, helmsight, photograph, records, write_segmented, 
 
 torch = pytest.importorskip("torch")
 
+from safetensors.torch import save_file  # noqa: E402
+
 from helmsight.training import loop  # noqa: E402
 from helmsight.training.models import TASKS, train_and_export  # noqa: E402
 from helmsight.training.recipe import load_recipe  # noqa: E402
@@ -76,6 +78,48 @@ def test_the_papers_edge_net_trains_in_two_phases(folders, tmp_path):
     first, second = (torch.load(tmp_path / name) for name in ("edges.pt", "edges-head.pt"))
     changed = {k for k, v in first["average"].items() if not torch.equal(v, second["network"][k])}
     assert {name.split(".")[0] for name in changed} == {"head"}
+
+
+def write_tiny_dinov2(folder):
+    """The real one's names, with three narrow layers of random weights."""
+    affine = {"embeddings.patch_embeddings.projection": (64, 3, 14, 14)}
+    shapes = {"embeddings.cls_token": (1, 1, 64), "embeddings.position_embeddings": (1, 17, 64)}
+    for name in (f"encoder.layer.{layer}" for layer in range(3)):
+        parts = [f"attention.attention.{x}" for x in ("query", "key", "value")]
+        parts += ["attention.output.dense", "mlp.fc1", "mlp.fc2"]
+        affine |= {f"{name}.{part}": (64, 64) for part in parts}
+        affine |= {f"{name}.norm{number}": (64,) for number in (1, 2)}
+        shapes |= {f"{name}.layer_scale{number}.lambda1": (64,) for number in (1, 2)}
+    for name, shape in affine.items():
+        shapes |= {f"{name}.weight": shape, f"{name}.bias": (64,)}
+    weights = {name: 0.1 * torch.randn(shape) for name, shape in shapes.items()}
+    save_file(weights, folder / "model.safetensors")
+    return str(folder)
+
+
+@pytest.mark.parametrize("model", ["edges", "scene"])
+def test_a_pupil_learns_from_a_teacher_that_learned_the_labels(model, folders, tmp_path):
+    small = {"height": 64, "width": 64, "crop": 64, "teacher_steps": 2}
+    taught = ROOT / "engines" / model / "recipe-taught.toml"
+    recipe = brief(model, taught, teacher=write_tiny_dinov2(tmp_path), **small)
+    outputs = []
+    for name, own in (("taught", recipe), ("plain", recipe.model_copy(update={"teacher": None}))):
+        engine = OnnxEngine(train_and_export(model, own, folders[model], tmp_path / name))
+        outputs += engine.run(np.full(engine.input_shape, 99, np.uint8)).values()
+    assert torch.load(tmp_path / "taught" / f"{model}-teacher.pt")["step"] == 2
+    assert np.isfinite(outputs).all()
+    assert not np.array_equal(*outputs)
+
+
+def test_labels_bound_what_the_teacher_may_say(folders):
+    task = TASKS["scene"](brief("scene"), folders["scene"])
+    says_water = torch.tensor([0.0, 9, 2]).view(1, 3, 1, 1).expand(1, 3, 1, 3)
+    land, not_water, unknown = task.targets({"regions": torch.tensor([[[0, 3, 255]]])}, says_water)[
+        0, :, 0
+    ].T
+    assert land.tolist() == pytest.approx([0.5, 0.5, 0], abs=0.01)
+    assert not_water.tolist() == pytest.approx([0.06, 0.5, 0.44], abs=0.01)
+    assert unknown.tolist() == pytest.approx([0, 1, 0], abs=0.01)
 
 
 def test_a_voc_folder_with_more_classes_needs_them_in_the_recipe(voyage, tmp_path):

@@ -13,7 +13,7 @@ from helmsight.training.recipe import Recipe
 from helmsight.training.sea.context_net import ContextTask
 from helmsight.training.sea.paper_net import PaperTask
 from helmsight.training.sea.scene_task import SceneTask
-from helmsight.training.task import Task
+from helmsight.training.task import Network, Task
 from helmsight.training.teaching import TaughtTask
 
 _TEACHER_SETTINGS = {"batch": 24, "learning_rate": 0.0015}
@@ -30,13 +30,13 @@ TASKS: dict[str, type[Task]] = {
 }
 
 
-def teach(task: TaughtTask, checkpoint: Path, workers: int) -> None:
-    """Train the task's teacher, and hand it over."""
+def _teacher(task: TaughtTask, checkpoint: Path, workers: int) -> Network:
     recipe = task.recipe
     task.recipe = recipe.model_copy(update=_TEACHER_SETTINGS | {"steps": recipe.teacher_steps})
     task.trains_teacher = True
-    task.teacher = train(task, checkpoint, workers=workers)
+    teacher = train(task, checkpoint, workers=workers)
     task.recipe, task.trains_teacher = recipe, False
+    return teacher
 
 
 def train_and_export(
@@ -53,7 +53,9 @@ def train_and_export(
     task = TASKS[model](recipe, data)
     out.mkdir(parents=True, exist_ok=True)
     if isinstance(task, TaughtTask) and recipe.teacher:
-        teach(task, out / f"{model}-teacher.pt", workers)
+        task.teacher = _teacher(task, out / f"{model}-teacher.pt", workers)
+        if fuse:
+            task.teacher.compile()  # type: ignore[no-untyped-call]
     network = train(task, out / f"{model}.pt", start=start, workers=workers, fuse=fuse)
     if recipe.head_steps:
         second = {"steps": recipe.head_steps, "head_steps": 0, "head_only": True}

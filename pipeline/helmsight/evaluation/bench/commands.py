@@ -4,6 +4,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,7 @@ from helmsight.rendering.voyage import HFOV_DEG
 Rows = Iterator[tuple[str, Figures]]
 
 _LENS = f"--hfov={HFOV_DEG}"
+_ROUNDS = 7  # Of the short commands.
 _PHOTOS_A_SECOND = 50  # Of `--seconds`: 1,000 by default.
 # A child's peak memory starts from its parent's, so a small process stands between.
 _LAUNCHER = """
@@ -63,18 +65,18 @@ def _tenfold(short: dict[str, float], long: dict[str, float]) -> Figures:
 
 def _photos(bench: Bench) -> Rows:
     folder, engines = bench.folder, _engine_options(bench)
-    yield "--help", {**_helmsight("--help", rounds=7)}
+    yield "--help", {**_helmsight("--help", rounds=_ROUNDS)}
     for label, size in SIZES.items():
         sea = write_photos(folder / f"sea {label}", sea_frames(bench.video, size, most=1), 1)
         dial = write_photos(folder / f"dial {label}", dial_photos(size), 1)
-        imports_s = _python("-c", "import numpy, cv2, onnxruntime", rounds=7)["seconds"]
+        imports_s = _python("-c", "import numpy, cv2, onnxruntime", rounds=_ROUNDS)["seconds"]
         for command, *arguments in (
             ("sealine", sea, _LENS),
             ("gauge", dial),
             ("scene", sea, _LENS, "--out", folder / "maps"),
             ("edges", sea, "--out", folder / "maps"),
         ):
-            run = _helmsight(command, *arguments, *engines, rounds=7 if command == "sealine" else 3)
+            run = _helmsight(command, *arguments, *engines, rounds=_ROUNDS)
             ratio = {"times_the_imports": run["seconds"] / imports_s}
             yield f"{command}, one {label} photo", {**run, **ratio}
     count = round(_PHOTOS_A_SECOND * bench.seconds)
@@ -110,8 +112,6 @@ def _replays(bench: Bench) -> Rows:
             yield f"replay {mcap.name} --report, {10 * count} frames", _tenfold(*reports)
             long.unlink()
             yield f"replay {mcap.name} --video", {**replay(mcap, "--video", folder / "out.mp4")}
-            mount = "calibrate", "mount", video, _LENS, "--out", folder / "mount.toml"
-            yield f"calibrate mount {video.name}", {**_helmsight(*mount, *_engine_options(bench))}
     dials = write_mcap(folder / "dials.mcap", dial_video(3), count)
     yield (
         f"replay three dials, {count} frames",
@@ -121,11 +121,15 @@ def _replays(bench: Bench) -> Rows:
 
 def _tools(bench: Bench) -> Rows:
     folder = bench.folder
-    for label in ("480p", "1080p"):
-        views = list(board_photos(Lens.straight(SIZES[label], 75), target_picture(56)))
+    for label, size in islice(SIZES.items(), 2):
+        views = list(board_photos(Lens.straight(size, 75), target_picture(56)))
         boards = write_photos(folder / f"boards {label}", views, len(views))
         run = _helmsight("calibrate", "camera", boards, "--out", folder / f"{label}.yaml")
         yield f"calibrate camera, {len(views)} {label} photos", {**_beside_decoding(run, boards)}
+    count = round(bench.seconds * FPS)
+    level = write_mcap(folder / "level.mcap", sea_frames(None, most=1), count)
+    run = _helmsight("calibrate", "mount", level, _LENS, "--out", folder / "mount.toml")
+    yield f"calibrate mount, {count} 1080p frames", {**_beside_decoding(run, level)}
     photo = write_photos(folder / "dial", dial_photos(), 1) / "0.jpg"
     yield (
         "calibrate dial",

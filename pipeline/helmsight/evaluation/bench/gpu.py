@@ -42,8 +42,9 @@ def report(bench: Bench, eager: Callable[[], Callable[[], object] | None]) -> Re
         sea = Player(sealine_job("bench", Camera(hfov_deg=HFOV_DEG), engines), frames, step_s=1)
         job = gauge_job("bench", engines, dial_wall(1, 0)[1], discover=False)
         dial = Player(job, dial_video(1))
+        stages = engines.stages_ms(sea.calls, 30)
         rows: Report = {
-            _ATTITUDE: {**engines.stages_ms(sea.calls, 30), "answered": share(sea.answers())},
+            _ATTITUDE: {**stages, "answered": share(sea.answers())},
             _DIAL: {**engines.stages_ms(dial.calls), "answered": share(dial.answers())},
         }
         rows[_DIAL]["median_frame_ms"] = median_ms({"": dial.calls})[""]
@@ -57,11 +58,13 @@ def report(bench: Bench, eager: Callable[[], Callable[[], object] | None]) -> Re
         }
         in_pytorch = eager()
         ms = median_ms(work | ({"eager": [in_pytorch] * 16} if in_pytorch else {}), 20)
-    rows[_ATTITUDE] |= {
-        "python_class_ms": ms["find"],
-        "pytorch_eager_net_alone_ms": ms.get("eager"),
-        "times_as_fast_as_pytorch": ms["eager"] / ms["find"] if in_pytorch else None,
-    }
+    rows[_ATTITUDE] |= {"python_class_ms": ms["find"], "pytorch_net_alone_ms": ms.get("eager")}
+    if in_pytorch:
+        rest_ms = ms["find"] - stages["network_ms"]
+        rows[_ATTITUDE] |= {
+            "times_as_fast_as_pytorch_net_alone": ms["eager"] / ms["find"],
+            "times_as_fast_as_that_plus_the_rest": (ms["eager"] + rest_ms) / ms["find"],
+        }
     rows["GPU: 1080p frame to its scene"] = {"python_class_ms": ms["scene"]}
     with EngineSet(options) as plain:
         for model in MODELS:

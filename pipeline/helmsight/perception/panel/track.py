@@ -10,6 +10,7 @@ from helmsight.core.engine import Engine
 from helmsight.core.results import PAST_END, Box, GaugeReading
 from helmsight.perception.gauge.faults import diagnose
 from helmsight.perception.gauge.finder import overlap
+from helmsight.perception.gauge.graduation import Scale
 from helmsight.perception.gauge.layout import signed
 from helmsight.perception.gauge.look import Look, look_at
 from helmsight.perception.gauge.needle import needle_angle
@@ -28,6 +29,8 @@ _SURE_END = 0.5  # Heat.
 _STEP = 0.015  # Of the sweep, in one frame. The needle may be an identical neighbour's.
 _AUDIT_FRAMES = 50
 _AUDIT_MISS = 0.025  # Of the span.
+_NEAR_SEAM = 0.15  # Of the span.
+_CLOSED_RAD, _COMPASS = 5.8, 360
 _PATIENCE = 3  # Frames in which a dial is readable but is not held, before it is learned afresh.
 _EAGER_FRAMES, _RETRY_S = 10, 0.4  # After that many failures, a dial is studied only this often.
 
@@ -51,6 +54,8 @@ class Track:
         self._lessons, self._steadier = Lessons(), Steadier()
         self._settled: Lesson | None = None
         self._sweep_rad = 1.0
+        self._came_from = 0
+        """The half of the scale, 1 or -1, that the needle was last well inside; 0 after a leap."""
         self._frames = self._known = self._failures = self._unheld = self._misses = 0
         self._failure = reading_of(dial, box, "no_dial")
         self._retry_s = -np.inf
@@ -197,16 +202,31 @@ class Track:
         self, layout: Layout, to_image: Array, angle: float, sd_rad: float, sight: Sight
     ) -> GaugeReading:
         if self._steadier.last is None:
+            self._came_from = 0
             self._sweep_rad = float(np.ptp(layout.graduation.ends_rad()))
         steady = self._steadier.update(self._place(angle), sight.now_s)
         if steady is None:
+            self._came_from = 0
             return reading_of(self.dial, self.box, "outlier")
         place, spread, sd = (self._sweep_rad * x for x in (steady.place, steady.spread, steady.sd))
         reading = layout.read(self.dial, self.box, to_image, place, float(np.hypot(sd_rad, sd)))
         if reading.value is None or layout.scale is None:
             return reading
+        if overrun := self._overrun(reading.fraction or 0, layout.scale):
+            return replace(
+                reading, status=overrun, value=None, sd=None, fraction=None, other_scales=()
+            )
         ends = [layout.scale.value_at(place + side * spread) if spread else 0.0 for side in (-1, 1)]
         return replace(reading, spread=abs(ends[1] - ends[0]) / 2)
+
+    def _overrun(self, fraction: float, scale: Scale) -> str | None:
+        """On a full circle, a needle that creeps past one end looks to be just inside the other."""
+        half = 1 if fraction > 0.5 else -1
+        if min(fraction, 1 - fraction) > _NEAR_SEAM:
+            self._came_from = half
+        if self._came_from != -half or self._sweep_rad < _CLOSED_RAD or scale.span == _COMPASS:
+            return None
+        return "over_range" if self._came_from > 0 else "under_range"
 
 
 def _shift(old: Box, new: Box) -> Array:

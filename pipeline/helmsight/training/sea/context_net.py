@@ -14,8 +14,7 @@ from helmsight.training.recipe import Recipe
 from helmsight.training.sea.regions import possible_line, region_loss
 from helmsight.training.sea.scenes import SceneMaker
 from helmsight.training.sea.view import Column
-from helmsight.training.task import Batch, Network, Sample
-from helmsight.training.teaching import TaughtTask
+from helmsight.training.task import Batch, Network, Sample, Task
 
 STRIDE = 4
 
@@ -60,32 +59,12 @@ def _with_absent(rows: Tensor) -> Tensor:
     return torch.cat([rows, torch.zeros_like(rows[:, :1])], 1)
 
 
-def _as_pupils(maps: Tensor) -> tuple[Tensor, Tensor]:
-    """The teacher's maps, in the shapes that `ContextNet` gives."""
-    rows = functional.avg_pool2d(maps[:, :2], (1, 2)).permute(0, 2, 1, 3).flatten(1, 2)
-    return rows - 4.0, functional.avg_pool2d(maps[:, 2:], 4)
-
-
-def _copying(rows: Tensor, regions: Tensor, taught: Tensor) -> Tensor:
-    """The loss for differing from the teacher."""
-    its_rows, its_regions = _as_pupils(taught)
-    its_line = _with_absent(its_rows).softmax(1)
-    near = functional.adaptive_avg_pool2d(its_line[:, :-1], (regions.shape[2], regions.shape[3]))
-    kind = functional.binary_cross_entropy_with_logits(
-        regions[:, 3], its_regions[:, 3].sigmoid(), near * rows.shape[1]
-    )
-    area = functional.cross_entropy(regions[:, :3], its_regions[:, :3].softmax(1))
-    return functional.cross_entropy(_with_absent(rows), its_line) + kind + area
-
-
-class ContextTask(TaughtTask):
-    maps = 6
-
+class ContextTask(Task):
     def __init__(self, recipe: Recipe, data: Path) -> None:
         super().__init__(recipe, data)
         self.scenes = SceneMaker(data, recipe)
 
-    def pupil(self) -> Network:
+    def network(self) -> Network:
         return ContextNet(self.recipe.height, self.recipe.width)
 
     def sample(self, rng: Generator, index: int) -> Sample:
@@ -99,11 +78,8 @@ class ContextTask(TaughtTask):
             "regions": view.regions[4::8, 4::8].astype(np.int64),
         }
 
-    def targets(self, batch: Batch, taught: Tensor | None) -> Tensor:
-        return batch["state"] if taught is None else taught
-
     def losses(self, outputs: tuple[Tensor, ...], batch: Batch) -> dict[str, Tensor]:
-        rows, regions = _as_pupils(outputs[0]) if self.trains_teacher else outputs
+        rows, regions = outputs
         state = batch["state"]
         log_chance = _with_absent(rows).log_softmax(1)
         present, absent = log_chance[:, :-1], log_chance[:, -1]
@@ -129,7 +105,4 @@ class ContextTask(TaughtTask):
         )
 
         area = region_loss(regions[:, :3], batch["regions"])
-        terms = {"line": line.mean(), "kind": 2.0 * (kind * known).mean(), "regions": area}
-        if self.teacher:
-            terms["teacher"] = _copying(rows, regions, batch["targets"])
-        return terms
+        return {"line": line.mean(), "kind": 2.0 * (kind * known).mean(), "regions": area}
