@@ -164,16 +164,18 @@ def test_the_roll_period_is_found_through_noise_and_gaps():
     assert rolling(times, rng.normal(0, 0.05, 900)) is None
 
 
-def test_large_jpegs_are_decoded_smaller_but_reported_at_their_own_size(tmp_path):
+def test_large_jpegs_are_decoded_smaller_but_reported_at_their_own_size(finder, tmp_path):
     picture = Voyage((1920, 1080)).view(6, -3, -25)
     path = write_bag(tmp_path, "mcap", [("/bow", 0, MAKE.jpeg(EPOCH_S, picture))])
     recording = open_recording(path)
     recording.enough_rows = 540
-    assert [(x.image.shape, x.reduction) for x in recording.frames("")] == [((540, 960, 3), 2)]
+    (frame,) = recording.whole_frames()
+    assert (len(frame.pixels.arrays[0]), len(frame.image)) == (540, 1080)
     call = "replay", path, "--hfov", HFOV_DEG, "--json"
     (reduced,) = records(helmsight(*call))
-    (whole,) = records(helmsight(*call, "--report", tmp_path / "page.html"))
-    for key in ("roll_deg", "pitch_deg"):
-        assert reduced[key] == pytest.approx(whole[key], abs=0.05)
-    rows = [np.polyval(x["curve"][::-1], [100, 960, 1800]) for x in (reduced, whole)]
+    assert records(helmsight(*call, "--video", tmp_path / "drawn.mp4")) == [reduced]
+    whole = finder.find(frame.image)
+    angles = [reduced["roll_deg"], reduced["pitch_deg"]]
+    assert angles == pytest.approx([whole.roll_deg, whole.pitch_deg], abs=0.05)
+    rows = [np.polyval(curve[::-1], [100, 960, 1800]) for curve in (reduced["curve"], whole.curve)]
     assert rows[0] == pytest.approx(rows[1], abs=2)

@@ -1,8 +1,13 @@
 import shutil
+from fractions import Fraction
 
+import av
+import cv2
+import numpy as np
 import pytest
 
 from helmsight.core.errors import InputError
+from helmsight.sources.recording import Span
 from helmsight.sources.recordings import open_recording
 
 
@@ -44,3 +49,62 @@ def test_how_a_folder_is_timed(stems, fps, expected, sea_photo, tmp_path):
         shutil.copy(sea_photo, tmp_path / "frames" / f"{stem}.jpg")
     times = [frame.time_s for frame in open_recording(tmp_path / "frames", fps).frames("bow")]
     assert times == pytest.approx(expected, abs=1e-5)
+
+
+def encode(path, pictures, codec="libx264", layout="yuv420p", turn_deg=0, aspect=1, **tags):
+    with av.open(str(path), "w") as video:
+        stream = video.add_stream(codec, 10, {"crf": "10", "g": "20"} | tags)
+        stream.height, stream.width, stream.pix_fmt = *pictures[0].shape[:2], layout
+        stream.codec_context.sample_aspect_ratio = Fraction(aspect)
+        if turn_deg:
+            stream.set_display_rotation(turn_deg)
+        for frame in [*(av.VideoFrame.from_ndarray(x, "bgr24") for x in pictures), None]:
+            video.mux(stream.encode(frame))
+    return path
+
+
+def colours():
+    """Broad patches, so that it does not matter how the colour planes are enlarged."""
+    patches = np.random.default_rng(0).integers(30, 225, (3, 4, 3), np.uint8)
+    return cv2.resize(patches, (128, 96), interpolation=cv2.INTER_NEAREST)
+
+
+@pytest.mark.parametrize(
+    "how",
+    [
+        {},
+        {"colorspace": "bt709"},
+        {"color_range": "pc"},
+        {"layout": "yuv444p"},
+        {"codec": "mjpeg", "layout": "yuvj422p"},
+    ],
+)
+def test_planes_hold_the_colours_that_ffmpeg_gives(how, tmp_path):
+    recording = open_recording(encode(tmp_path / "a.mkv", [colours()], **how))
+    (whole,) = recording.whole_frames()
+    recording.enough_rows = 96
+    (planes,) = (frame.pixels for frame in recording.whole_frames())
+    middles = planes.bgr([cv2.resize(plane, (4, 3)) for plane in planes.arrays])
+    assert np.array_equal(planes.whole(), whole.image)
+    assert np.abs(middles.astype(int) - cv2.resize(whole.image, (4, 3))).max() <= 3
+
+
+@pytest.mark.parametrize("turn_deg", [0, 90, 180, -90])
+def test_a_turned_video_comes_as_other_players_show_it(turn_deg, tmp_path):
+    path = encode(tmp_path / "a.mp4", [colours()], turn_deg=turn_deg, aspect=2)
+    recording = open_recording(path)
+    recording.enough_rows = 96 if turn_deg else 97
+    (frame,) = recording.whole_frames()
+    assert np.abs(frame.image.astype(int) - cv2.VideoCapture(str(path)).read()[1]).mean() < 2
+    assert frame.pixel_aspect == (0.5 if turn_deg % 180 else 2)
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".avi", ".ts", ".h264"])
+def test_each_container_gives_every_frame_in_time_and_can_start_late(suffix, tmp_path):
+    pictures = [np.full((48, 64, 3), 40 + index, np.uint8) for index in range(160)]
+    recording = open_recording(encode(tmp_path / f"a{suffix}", pictures))
+    times = np.array([frame.time_s for frame in recording.whole_frames()])
+    assert np.diff(times) == pytest.approx([0.1] * 159, abs=0.002)
+    late = [frame() for frame in recording.pending({"": "bow"}, Span(14, 14.5))]
+    assert [x.time_s for x in late] == pytest.approx(np.arange(14, 14.55, 0.1), abs=0.002)
+    assert late[0].image.mean() == pytest.approx(180, abs=3)

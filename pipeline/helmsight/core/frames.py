@@ -1,6 +1,8 @@
 """Pictures and the moments they were taken."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -14,11 +16,47 @@ _SAME_SHAPE = 0.005  # Scalers round sizes: 854x480 is the same picture as 1920x
 
 
 @dataclass(frozen=True)
+class Planes:
+    """A picture as its decoder left it, for work that looks at few of its pixels."""
+
+    arrays: Sequence[Array]
+    """One of BGR; or Y, U and V. Each spans the whole picture, at a size of its own."""
+    size: tuple[int, int]
+    """The camera's width and height."""
+    whole: Callable[[], Image]
+    """Decodes all of it, on any thread."""
+    to_bgr: Array | None = None
+    """3x4, for Y, U and V."""
+
+    @classmethod
+    def of(cls, image: Image) -> "Planes":
+        return cls([image], (image.shape[1], len(image)), lambda: image)
+
+    def thumbnail(self, width: int, height: int) -> Image:
+        """Average 16 pixels for each one kept, or 4 from a large frame.
+
+        Fetching all of a 1080p frame from memory costs more than the net, so most rows are skipped.
+        """
+
+        def small(plane: Array) -> Array:
+            if self.size[1] < 4 * height:
+                return cv2.resize(cv2.resize(plane, (2 * width, 2 * height)), (width, height))
+            skip = len(plane) // (3 * height)
+            return cv2.resize(plane[skip :: 2 * skip + 1], (width, height))
+
+        return self.bgr([small(plane) for plane in self.arrays])
+
+    def bgr(self, samples: Sequence[Array]) -> Image:
+        """From the same places in each plane."""
+        return samples[0] if self.to_bgr is None else cv2.transform(cv2.merge(samples), self.to_bgr)
+
+
+@dataclass(frozen=True)
 class Frame:
     """Nobody writes to `image` once the frame exists: several tasks may be reading it."""
 
     camera: str
-    image: Image
+    pixels: Image | Planes
     time_s: float
     """For records: Unix time aboard, the recording's own in a replay."""
     clock_s: float
@@ -29,8 +67,10 @@ class Frame:
     """When a live camera's frame reached this process, on the clock of `clock_s`."""
     repeated: bool = False
     """Whether a live camera has sent this picture before."""
-    reduction: int = 1
-    """How many times as wide as `image` the camera's picture was."""
+
+    @cached_property
+    def image(self) -> Image:
+        return self.pixels.whole() if isinstance(self.pixels, Planes) else self.pixels
 
     @property
     def moment(self) -> Moment:

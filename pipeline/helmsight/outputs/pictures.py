@@ -35,6 +35,9 @@ class VideoFileWriter:
         if path.suffix.lower() not in (".mp4", ".avi", ".mkv", ".mov"):
             raise ConfigError(f"Cannot write a video named {path}. End its name in .mp4.")
         check_writable(path)
+        # FFmpeg and OpenCV would print lines of their own about a full disk.
+        os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+        cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
         self._path, self._fps = path, round(min(max(fps, 1), 120), 2)
         self._writer: cv2.VideoWriter | None = None
         self._name: Any = os.fsencode(path.absolute())  # OpenCV crashes on text that is not UTF-8.

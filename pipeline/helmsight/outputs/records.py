@@ -21,6 +21,8 @@ from helmsight.core.results import (
 )
 
 _PICTURES = ("drawing", "map")
+_PARTS = (ScaleReading, Obstacle)
+_ENCODER = json.JSONEncoder(separators=(",", ":"), allow_nan=False)
 
 
 def json_line(result: Result) -> str:
@@ -28,7 +30,7 @@ def json_line(result: Result) -> str:
 
 
 def json_text(fields: dict[str, Any]) -> str:
-    return json.dumps(fields, separators=(",", ":"), allow_nan=False)
+    return _ENCODER.encode(fields)
 
 
 def is_redundant(result: Result) -> bool:
@@ -45,15 +47,13 @@ def _fields(part: Result | ScaleReading | Obstacle) -> dict[str, Any]:
 
 
 def _tidy(name: str, value: Any) -> Any:
+    if isinstance(value, float):
+        if not math.isfinite(value):
+            return None
+        return round(value, 6) if name == "time_s" else float(f"{value:.7g}")
     if isinstance(value, tuple):
         return [_tidy(name, part) for part in value]
-    if isinstance(value, ScaleReading | Obstacle):
-        return _fields(value)
-    if not isinstance(value, float):
-        return value
-    if not math.isfinite(value):
-        return None
-    return round(value, 6) if name == "time_s" else float(f"{value:.7g}")
+    return _fields(value) if isinstance(value, _PARTS) else value
 
 
 def summary(result: Result) -> str:

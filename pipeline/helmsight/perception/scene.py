@@ -6,8 +6,8 @@ import numpy as np
 from helmsight.calibration.camera import Camera
 from helmsight.core.arrays import Array, Image
 from helmsight.core.engine import Engine
+from helmsight.core.frames import Planes
 from helmsight.core.results import OBSTACLE, SKY, WATER, Obstacle, Scene
-from helmsight.perception.sealine.estimator import shrink
 
 _FINEST = 2  # Times the net's input. A finer mask would only cost time.
 _LOGIT_LEVELS = 10.0
@@ -22,7 +22,7 @@ def label_scene(engine: Engine, image: Image, camera: Camera, pixel_aspect: floa
     """Raises InputError if the calibration is for another aspect ratio."""
     size, (_, height, width, _) = (image.shape[1], len(image)), engine.input_shape
     lens = camera.lens(size, pixel_aspect)
-    logits = engine.run(shrink(image, width, height)[None])["classes"][0]
+    logits = engine.run(Planes.of(image).thumbnail(width, height)[None])["classes"][0]
     if not np.isfinite(logits).all():
         return Scene(status="invalid")
     levels = np.clip(255 + _LOGIT_LEVELS * (logits - logits.max(0)), 0, 255).astype(np.uint8)

@@ -62,7 +62,7 @@ def sealine_job(name: str, camera: Camera, engines: EngineSet) -> Job:
         if frame.repeated:
             return [SeaLine(status="frozen")]
         try:
-            line = estimator.estimate(frame.image, frame.pixel_aspect, frame.reduction)
+            line = estimator.estimate(frame.pixels, frame.pixel_aspect)
         except InputError as error:
             return [SeaLine(status=WRONG_CALIBRATION, message=str(error))]
         return [tracker.update(line, frame.clock_s)]

@@ -4,17 +4,24 @@ import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from typing import TypeVar
 
 T = TypeVar("T")
+
+
+def _give_way() -> None:
+    """The thread that takes the pictures cannot share its work, so it gets a core first."""
+    with suppress(OSError):
+        os.nice(8)  # On Linux this is the calling thread's, and that of the threads it starts.
 
 
 def read_ahead(pending: Iterator[Callable[[], T]], ahead: int = 6) -> Generator[T, None, None]:
     """The calls' results in order. One thread fetches the calls, and a few others make them."""
     decoders = min(len(os.sched_getaffinity(0)), 3)
     with (
-        ThreadPoolExecutor(decoders, "decode") as decoding,
-        ThreadPoolExecutor(1, "read") as reading,
+        ThreadPoolExecutor(decoders, "decode", _give_way) as decoding,
+        ThreadPoolExecutor(1, "read", _give_way) as reading,
     ):
 
         def read() -> "Future[T] | None":

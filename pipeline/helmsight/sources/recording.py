@@ -42,7 +42,7 @@ class Recording(ABC):
     notes: Mapping[str, str] = {}
     """What Helmsight's own recorder has put in it."""
     enough_rows: float = math.inf
-    """Set this to allow frames of a smaller size, where those are quicker to decode."""
+    """Set this to get frames as `Planes` of at least this many rows, where that is quicker."""
 
     @abstractmethod
     def pending(

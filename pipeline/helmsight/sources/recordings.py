@@ -1,4 +1,4 @@
-"""Opening any recording; and video files and image folders as recordings."""
+"""Opening any recording; and image folders as recordings."""
 
 import logging
 import os
@@ -7,26 +7,21 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
-import cv2
-
 from helmsight.core.errors import InputError
 from helmsight.core.frames import Frame
 from helmsight.sources.images import (
     check_file,
-    check_size,
     in_order,
-    is_image_name,
     list_images,
     try_image,
 )
-from helmsight.sources.recording import ImuSink, Pending, Recording, Span, ready
+from helmsight.sources.recording import ImuSink, Pending, Recording, Span
 
 log = logging.getLogger(__name__)
 
 
 _BAG_SUFFIXES = (".bag", ".active", ".db3", ".mcap")
 _BAG_HEADS = (b"#ROSBAG", b"\x89MCAP", b"SQLite format")
-_SEEK_S = 10.0  # A later start is sought, where an earlier one is decoded up to.
 
 
 def open_recording(path: Path, fps: float | None = None) -> Recording:
@@ -44,6 +39,8 @@ def open_recording(path: Path, fps: float | None = None) -> Recording:
         check_file(path)
         with path.open("rb") as file:
             if path.suffix not in _BAG_SUFFIXES and not file.read(16).startswith(_BAG_HEADS):
+                from helmsight.sources.video import VideoFile  # FFmpeg is slow to import.
+
                 return VideoFile(path)
         files = [path]
     from helmsight.sources.bags.bag import open_bag  # Its libraries are slow to import.
@@ -56,57 +53,6 @@ def open_recording(path: Path, fps: float | None = None) -> Recording:
         ) from error
     bag.require_pictures()
     return bag
-
-
-class VideoFile(Recording):
-    def __init__(self, path: Path) -> None:
-        if is_image_name(path):
-            raise InputError(f"{path} is one photo. Use `sealine` or `gauge`, or give its folder.")
-        self.path, self.files = path, [path]
-        # FFmpeg and OpenCV would print lines of their own about a bad file.
-        os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
-        cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
-        self._capture = cv2.VideoCapture(os.fsencode(path.absolute()), cv2.CAP_FFMPEG)  # type: ignore[call-overload]
-        get = self._capture.get
-        # FFmpeg offers to play any text file as ANSI art.
-        is_text = get(cv2.CAP_PROP_FOURCC) == cv2.VideoWriter.fourcc(*"ansi")
-        if not self._capture.isOpened() or is_text:
-            raise InputError(
-                f"{path} is not a video, or is cut off before its index. "
-                "Give a complete MP4, MOV, AVI or MKV file, a ROS bag, or a folder of images."
-            )
-        check_size(path, int(get(cv2.CAP_PROP_FRAME_WIDTH)), int(get(cv2.CAP_PROP_FRAME_HEIGHT)))
-        self.streams = {"": max(int(get(cv2.CAP_PROP_FRAME_COUNT)), 0) or None}
-        self.fps = get(cv2.CAP_PROP_FPS) or 25.0
-        wide, high = get(cv2.CAP_PROP_SAR_NUM), get(cv2.CAP_PROP_SAR_DEN)
-        if get(cv2.CAP_PROP_ORIENTATION_META) % 180:
-            wide, high = high, wide
-        self._pixel_aspect = wide / high if min(wide, high) > 0 else 1.0
-
-    def pending(
-        self, cameras: Mapping[str, str], span: Span, imu: ImuSink | None = None
-    ) -> Iterator[Pending]:
-        count, time_s = 0, 0.0
-        try:
-            if span.start_s > _SEEK_S and self.frame_count:
-                self._capture.set(cv2.CAP_PROP_POS_MSEC, 1000 * (span.start_s - _SEEK_S / 2))
-                count = int(self._capture.get(cv2.CAP_PROP_POS_FRAMES))
-            while self._capture.grab():
-                stamp_s = self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
-                # Raw streams, and the last frames of some AVI files, have no timestamp.
-                time_s = stamp_s if stamp_s > 0 or count == 0 else time_s + 1 / self.fps
-                count += 1
-                if time_s > span.end_s + 1e-6:
-                    return
-                if span.holds(time_s) and (image := self._capture.retrieve()[1]) is not None:
-                    yield ready(Frame(cameras[""], image, time_s, time_s, self._pixel_aspect))
-        finally:
-            self._capture.release()
-        # The count is an estimate in some containers, so the duration must fall short too.
-        expected = self.frame_count or 0
-        if count == 0 or max(count, time_s * self.fps) < 0.98 * expected - 3:
-            told = f"{self.path} is cut off or damaged: {count} of its {expected} frames"
-            yield ready(InputError(f"{told}, over {time_s:.1f} s, could be read."))
 
 
 class ImageFolder(Recording):

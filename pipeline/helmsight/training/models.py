@@ -55,7 +55,7 @@ def train_and_export(
     if isinstance(task, TaughtTask) and recipe.teacher:
         task.teacher = _teacher(task, out / f"{model}-teacher.pt", workers)
         if fuse:
-            task.teacher.compile()  # type: ignore[no-untyped-call]
+            task.teacher.compile()
     network = train(task, out / f"{model}.pt", start=start, workers=workers, fuse=fuse)
     if recipe.head_steps:
         second = {"steps": recipe.head_steps, "head_steps": 0, "head_only": True}

@@ -20,8 +20,6 @@ from helmsight.sources.images import list_images, try_image
 
 log = logging.getLogger(__name__)
 
-_AHEAD = 2  # Photos can be large.
-
 
 class PhotoBatch:
     """Files and folders of images. Annotated copies go to `draw`/<stem>.<task>.jpg."""
@@ -46,7 +44,7 @@ class PhotoBatch:
     def process(self, measure: Callable[[Image], Sequence[Result]], *, as_json: bool) -> int:
         """Print each photo's results. Returns the exit code."""
         told: set[str] = set()
-        images = read_ahead((partial(try_image, path) for path in self._paths), _AHEAD)
+        images = read_ahead((partial(try_image, path) for path in self._paths), ahead=2)
         for path, image in zip(self._paths, images, strict=True):
             try:
                 if isinstance(image, InputError):

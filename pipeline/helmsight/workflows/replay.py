@@ -4,6 +4,7 @@ import sys
 import tempfile
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -11,7 +12,7 @@ from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
 
 from helmsight.core.arrays import Image
-from helmsight.core.errors import ConfigError, OutputError
+from helmsight.core.errors import ConfigError, InputError, OutputError
 from helmsight.core.frames import Frame
 from helmsight.core.paths import check_writable, refuse_overwriting
 from helmsight.core.results import Result
@@ -25,7 +26,7 @@ from helmsight.service.output_config import OutputConfig
 from helmsight.service.replay import replay
 from helmsight.service.wire import Wire
 from helmsight.sources.ahead import read_ahead
-from helmsight.sources.recording import Recording, Span
+from helmsight.sources.recording import Pending, Recording, Span
 from helmsight.sources.recordings import open_recording
 from helmsight.workflows.replay_plan import Choice, plan
 from helmsight.workflows.report.log import VoyageLog
@@ -60,12 +61,15 @@ def replay_recording(request: ReplayRequest, out: IO[str] | None, table: IO[str]
         for part in recording.parts():
             with EngineSet(request.engines) as engines:
                 cameras, jobs = plan(part, request.choice, engines, scratch)
-                if not (request.video or request.report) and all(j.task == "sealine" for j in jobs):
+                tasks = {job.task for job in jobs}
+                if "sealine" in tasks:
                     part.enough_rows = ENOUGH_ROWS
                 outputs.begin(part, cameras)
                 imu = outputs.log.hear_imu if outputs.log else None
-                frames = read_ahead(part.pending(cameras, request.span, imu))
-                with closing(frames):
+                pending = part.pending(cameras, request.span, imu)
+                if request.video or tasks != {"sealine"}:
+                    pending = (partial(_with_image, frame) for frame in pending)
+                with closing(read_ahead(pending)) as frames:
                     problems += replay(
                         frames, jobs, outputs.show, outputs.wire, realtime=request.realtime
                     )
@@ -77,6 +81,14 @@ def replay_recording(request: ReplayRequest, out: IO[str] | None, table: IO[str]
     if outputs.wire and outputs.wire.failed:
         raise OutputError(outputs.wire.fault or "The port failed for a while. Check its cable.")
     return not problems
+
+
+def _with_image(pending: Pending) -> Frame | InputError:
+    """Decoded whole here, on a decoder's thread, and not later by the task that wants it."""
+    frame = pending()
+    if isinstance(frame, Frame):
+        _ = frame.image
+    return frame
 
 
 class _Outputs:

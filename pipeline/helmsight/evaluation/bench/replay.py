@@ -8,6 +8,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import cv2
+
 from helmsight.engines.loader import EngineOptions
 from helmsight.evaluation.bench.inputs import FPS, sea_frames
 from helmsight.evaluation.bench.recordings import write_h264, write_mcap
@@ -22,10 +24,16 @@ from helmsight.workflows.replay_plan import Choice
 
 
 def decode(path: Path, enough_rows: float = math.inf) -> None:
-    """Every frame to BGR, on as many threads as a replay has."""
+    """Every frame to BGR, or only as far as the sea-line needs, on a replay's threads."""
     recording = open_recording(path, FPS)
     recording.enough_rows = enough_rows
     deque(read_ahead(recording.pending({recording.choose(None): "bow"}, Span())), maxlen=0)
+
+
+def _opencv_decode(path: Path) -> None:
+    capture = cv2.VideoCapture(str(path))
+    while capture.read()[0]:
+        pass
 
 
 def _replay(path: Path, engines: EngineOptions) -> None:
@@ -50,12 +58,14 @@ def report(bench: Bench) -> Report:
         work = {
             "replay": [partial(_replay, path, replace(bench.engines, backend="onnx"))],
             "decoding_alone": [partial(decode, path)],
+            "sparing_decoding": [partial(decode, path, ENOUGH_ROWS)],
         }
-        if kind == "JPEG bag":
-            work["half_size_decoding"] = [partial(decode, path, ENOUGH_ROWS)]
+        if path.suffix == ".mp4":
+            work["opencv_decoding"] = [partial(_opencv_decode, path)]
         ms = median_ms(work, rounds=3)
+        quickest_ms = min(ms["decoding_alone"], ms.get("opencv_decoding", math.inf))
         rows[f"Sea-line replay of a 1080p {kind} (CPU)"] = {
             **{f"{name}_frames_per_s": 1000 * count / each for name, each in ms.items()},
-            "times_the_speed_of_decoding": ms["decoding_alone"] / ms["replay"],
+            "times_the_speed_of_decoding": quickest_ms / ms["replay"],
         }
     return rows

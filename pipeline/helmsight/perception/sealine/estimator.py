@@ -9,6 +9,7 @@ from helmsight.calibration.camera import Camera
 from helmsight.calibration.lens import Lens
 from helmsight.core.arrays import Array, Image
 from helmsight.core.engine import Engine
+from helmsight.core.frames import Planes
 from helmsight.core.results import SeaLine
 from helmsight.perception.sealine.attitude import AttitudeSolver
 from helmsight.perception.sealine.chain import Trace, trace_line
@@ -55,13 +56,13 @@ class SeaLineEstimator:
         self._engine, self._camera = engine, camera
         self._solver = AttitudeSolver(camera)
 
-    def estimate(self, image: Image, pixel_aspect: float = 1.0, reduction: int = 1) -> SeaLine:
+    def estimate(self, image: Image | Planes, pixel_aspect: float = 1.0) -> SeaLine:
         """Raises InputError if the calibration is for another aspect ratio."""
-        height, width = image.shape[:2]
-        lens = self._solver.lens((width * reduction, height * reduction), pixel_aspect)
-        if min(height, width) < _SMALLEST_PX:
+        planes = image if isinstance(image, Planes) else Planes.of(image)
+        lens = self._solver.lens(planes.size, pixel_aspect)
+        if min(planes.size) < _SMALLEST_PX:
             return SeaLine(status="too_small")
-        thumbnail = shrink(image, self._engine.input_shape[2], self._engine.input_shape[1])
+        thumbnail = planes.thumbnail(self._engine.input_shape[2], self._engine.input_shape[1])
         maps = self._engine.run(thumbnail[None])
         likelihood = maps["line"][0]
         if "open_sea" not in maps:
@@ -73,12 +74,12 @@ class SeaLineEstimator:
             return SeaLine(status="ambiguous")
         open_sea = _open_sea(maps.get("open_sea"), trace)
         shore = bool(np.count_nonzero(open_sea) < _OPEN_SEA_SHARE * likelihood.shape[1])
-        line = refine(image, trace, likelihood.shape[1], shore=shore)
+        line = refine(planes, trace, likelihood.shape[1], shore=shore)
         if line.crispness < (_CRISP_SHORE if shore else _CRISP_HORIZON):
             if trace.support < _SUPPORT_WITHOUT_EDGE:
                 return SeaLine(status="ambiguous")
             line = Line.coarse(trace)
-        floor_px = (_EDGE_ERROR_PX + line.doubt * height) * reduction
+        floor_px = (_EDGE_ERROR_PX / len(planes.arrays[0]) + line.doubt) * planes.size[1]
         return self._measure(line, line.weights * (open_sea | shore), lens, floor_px, shore=shore)
 
     def _measure(
@@ -112,17 +113,6 @@ class SeaLineEstimator:
             trusted=message is None,
             message=message,
         )
-
-
-def shrink(image: Image, width: int, height: int) -> Image:
-    """Average 16 pixels for each one kept, or 4 from a large frame.
-
-    Fetching all of a 1080p frame from memory costs more than the net, so most rows are skipped.
-    """
-    if len(image) < 4 * height:
-        return cv2.resize(cv2.resize(image, (2 * width, 2 * height)), (width, height))
-    skip = len(image) // (3 * height)
-    return cv2.resize(image[skip :: 2 * skip + 1], (width, height))
 
 
 def _from_residual(residual: Array) -> Array:

@@ -8,10 +8,7 @@ from helmsight.core.arrays import Array
 
 def powers(u: Array) -> Array:
     """Rows of 1, u and u squared."""
-    basis = np.ones((len(u), 3))
-    basis[:, 1] = u
-    basis[:, 2] = u * u
-    return basis
+    return np.array([np.ones(len(u)), u, u * u]).T
 
 
 def fit_quadratic(basis: Array, y: Array, weights: Array, stiffness: float = 0.002) -> Array:

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from helmsight.core.arrays import Array, Image
+from helmsight.core.arrays import Array
+from helmsight.core.frames import Planes
 from helmsight.perception.sealine.chain import Trace
 from helmsight.perception.sealine.fitting import fit_quadratic, middle, parabolas, powers, tukey
 
@@ -25,15 +26,17 @@ _SINKING = 0.35  # A "horizon" may be a skyline, so a move down from it counts t
 _REBEND = 35  # Samples of bend, beyond the coarse line's, that halve a curve's score.
 
 _DOWN = np.arange(-_ABOVE, _BELOW + 1, dtype=np.float32)[:, None]
+_SPREAD = (2 * np.arange(_ALONG) + 1) / _ALONG - 1
 _INSIDE = (_DOWN > 2 - _ABOVE) & (_DOWN < _BELOW - 2)
 _PRIOR = np.exp(-0.5 * (_DOWN / 40) ** 2) * _INSIDE
 _LOWEST = np.exp(_DOWN / 9) * _INSIDE
 _SLOPE = np.array([-0.4, -0.9, -1, 0, 1, 0.9, 0.4], np.float32)
 _ONE, _SUM = np.ones(1, np.float32), np.ones(3, np.float32)
 _MEAN = np.tile(np.eye(3, dtype=np.float32) / _ALONG, (_ALONG, 1))
+_AVERAGE = np.full(len(_DOWN), 1 / len(_DOWN), np.float32)
 _GRAIN = np.float32(6)  # About two grey levels: a strip with no more than that has no edge.
 _WINDOW = np.arange(-_MARGIN, _MARGIN + 1)[:, None]
-_TAPER = np.exp(-0.5 * (_WINDOW / 2.5) ** 2)
+_MOMENTS = (np.exp(-0.5 * (_WINDOW / 2.5) ** 2) * _WINDOW ** [0, 1]).T
 
 
 @dataclass(frozen=True)
@@ -54,16 +57,16 @@ class Line:
         return cls(trace.u, trace.v, trace.strength, trace.curve, 0.0, _COARSE_ERROR)
 
 
-def refine(image: Image, trace: Trace, columns: int, *, shore: bool) -> Line:
+def refine(planes: Planes, trace: Trace, columns: int, *, shore: bool) -> Line:
     """`columns` is the line map's width: each strip covers one of them."""
     basis = powers(trace.u)
     guide = basis @ trace.curve
-    edge = _edges(image, trace, guide, columns)
+    edge = _edges(planes, trace, guide, columns)
     strips = np.arange(len(guide))
 
     # From here on, heights are in samples from the guide.
-    likely = edge * _PRIOR
-    peaks = np.array([likely.argmax(0), (edge * edge * _LOWEST).argmax(0)]) - _ABOVE
+    likely, energy = edge * _PRIOR, edge * edge
+    peaks = np.array([likely.argmax(0), (energy * _LOWEST).argmax(0)]) - _ABOVE
     curves = parabolas(basis, peaks)
     scores = likely.take(_rows(curves @ basis.T, 0) * len(strips) + strips) @ trace.strength
     best = (scores / (1 + (curves[:, 2] / _REBEND) ** 2)).argmax()
@@ -71,12 +74,10 @@ def refine(image: Image, trace: Trace, columns: int, *, shore: bool) -> Line:
     for _ in range(2):
         guess = basis @ curve
         centre = _rows(guess, _MARGIN)
-        window = edge[centre + _WINDOW, strips]
-        window = window * window * _TAPER
-        mass = window.sum(0) + 1e-6
-        found = centre - _ABOVE + (window * _WINDOW).sum(0) / mass
-        limit = max(6 * middle(np.abs(found - guess)), 1.5)
-        weights = trace.strength * np.minimum(mass, 1) * tukey(found - guess, limit)
+        mass, moment = _MOMENTS @ energy[centre + _WINDOW, strips]
+        found = centre - _ABOVE + moment / (mass + 1e-6)
+        miss = np.abs(found - guess)
+        weights = trace.strength * np.minimum(mass, 1) * tukey(miss, max(6 * middle(miss), 1.5))
         curve = fit_quadratic(basis, found, weights)
     # The farther the edge lies from the net's line, the likelier it is another one.
     shift = basis @ curve
@@ -96,24 +97,24 @@ def _rows(heights: Array, margin: int) -> Array:
     )
 
 
-def _edges(image: Image, trace: Trace, guide: Array, columns: int) -> Array:
+def _edges(planes: Planes, trace: Trace, guide: Array, columns: int) -> Array:
     """Edge strength (samples down, strips), from 0 at a strip's mean to 1 at its strongest."""
-    height, width = image.shape[:2]
-    along = (np.arange(_ALONG) - (_ALONG - 1) / 2) * (2 / columns / _ALONG)
+    along = _SPREAD / columns
     slope = trace.curve[1] + 2 * trace.curve[2] * trace.u
-    x = (trace.u[:, None] + along + 1) * (width / 2) - 0.5
-    y = (guide[:, None] + slope[:, None] * along) * height - 0.5
-    strips = cv2.remap(
-        image,
-        x.astype(np.float32).reshape(1, -1).repeat(len(_DOWN), 0),
-        y.astype(np.float32).reshape(1, -1) + _DOWN * np.float32(_STEP * height),
-        cv2.INTER_LINEAR,
-        borderMode=cv2.BORDER_REPLICATE,
-    )
+    # As shares of the width and of the height.
+    across = ((trace.u[:, None] + along + 1) / 2).astype(np.float32).reshape(1, -1)
+    down = (guide[:, None] + slope[:, None] * along).astype(np.float32).reshape(1, -1)
+
+    def sampled(plane: Array) -> Array:
+        x = (across * plane.shape[1] - 0.5).repeat(len(_DOWN), 0)
+        y = (down * len(plane) - 0.5) + _DOWN * (_STEP * len(plane))
+        return cv2.remap(plane, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+    strips = planes.bgr([sampled(plane) for plane in planes.arrays])
     profiles = (strips.reshape(-1, 3 * _ALONG).astype(np.float32) @ _MEAN).reshape(
         len(_DOWN), -1, 3
     )
     change = cv2.sepFilter2D(profiles, -1, _ONE, _SLOPE)
     edge = np.sqrt((change * change).reshape(-1, 3) @ _SUM).reshape(len(_DOWN), -1)
-    excess = np.maximum(edge - edge.sum(0) * np.float32(1 / len(edge)), 0)
+    excess = np.maximum(edge - _AVERAGE @ edge, 0)
     return np.asarray(excess / (excess.max(0) + _GRAIN))

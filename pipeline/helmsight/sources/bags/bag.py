@@ -171,7 +171,8 @@ class _FrameReader:
             if topic.name not in self._decoders:
                 from helmsight.sources.bags.streams import PacketDecoder  # Slow to import.
 
-                self._decoders[topic.name] = PacketDecoder(codec)
+                camera = self._cameras[topic.name]
+                self._decoders[topic.name] = PacketDecoder(codec, camera, self._enough_rows)
             yield from self._decoded(topic.name, message.data.tobytes(), (time_s, elapsed_s))
         elif self._span.holds(elapsed_s):
             yield partial(self._frame, topic, message, time_s)
@@ -179,10 +180,10 @@ class _FrameReader:
     def _frame(self, topic: Topic, message: Any, time_s: float) -> Frame | InputError:
         try:
             aspect = float(topic.notes.get("pixel_aspect", 1))
-            image, reduction = messages.picture(topic, message, self._enough_rows)
+            pixels = messages.picture(topic, message, self._enough_rows)
         except (InputError, ValueError) as error:
             return self._unusable(topic, error)
-        return Frame(self._cameras[topic.name], image, time_s, time_s, aspect, reduction=reduction)
+        return Frame(self._cameras[topic.name], pixels, time_s, time_s, aspect)
 
     def _unusable(self, topic: Topic, error: Exception) -> InputError:
         cause = str(error).rstrip(".")
@@ -191,9 +192,9 @@ class _FrameReader:
     def _decoded(
         self, name: str, data: bytes | None, times: tuple[float, float]
     ) -> Iterator[Pending]:
-        for (time_s, elapsed_s), image in self._decoders[name].decode(data, times):
+        for frame, elapsed_s in self._decoders[name].decode(data, times):
             if self._span.holds(elapsed_s):
-                yield ready(Frame(self._cameras[name], image, time_s, time_s))
+                yield ready(frame)
 
     def finish(self) -> Iterator[Pending]:
         for name, decoder in self._decoders.items():

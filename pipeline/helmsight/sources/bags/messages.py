@@ -2,7 +2,7 @@
 
 import math
 import re
-from functools import cache
+from functools import cache, partial
 from io import BytesIO
 from typing import Any
 
@@ -16,7 +16,7 @@ from helmsight.calibration.lens import Lens
 from helmsight.calibration.lens_file import lens_from_numbers
 from helmsight.core.arrays import Array, Image
 from helmsight.core.errors import InputError
-from helmsight.core.frames import as_bgr
+from helmsight.core.frames import Planes, as_bgr
 from helmsight.sources.bags.storage import Raw, Topic
 from helmsight.sources.images import check_size
 
@@ -51,7 +51,7 @@ _LAYOUTS: dict[str, tuple[int, int | None]] = {
     "nv12": (1, cv2.COLOR_YUV2BGR_NV12),
     "nv21": (1, cv2.COLOR_YUV2BGR_NV21),
 }
-_REDUCED = ((2, cv2.IMREAD_REDUCED_COLOR_2), (4, cv2.IMREAD_REDUCED_COLOR_4))
+_REDUCED = ((4, cv2.IMREAD_REDUCED_COLOR_4), (2, cv2.IMREAD_REDUCED_COLOR_2))
 _ALIASES = {
     "yuv422": "uyvy",
     "yuv422_yuy2": "yuyv",
@@ -96,26 +96,29 @@ def video_codec(topic: Topic, message: Any) -> str | None:
     return "h264" if "264" in name else "hevc" if "265" in name or "hevc" in name else None
 
 
-def picture(topic: Topic, message: Any, enough_rows: float) -> tuple[Image, int]:
-    """The pixels, and by what factor they were reduced."""
+def picture(topic: Topic, message: Any, enough_rows: float) -> Image | Planes:
     if topic.type == IMAGE:
-        return _raw_picture(message), 1
+        return _raw_picture(message)
     try:
         # Pillow reads only the header here, so that a huge picture is refused before decoding.
         with Pillow.open(BytesIO(message.data[: 1 << 18]), formats=("JPEG", "PNG")) as header:
             check_size("it", *header.size)
     except (OSError, SyntaxError, ValueError, Pillow.DecompressionBombError) as error:
         raise InputError("it is not a JPEG, a PNG or H.264") from error
-    reduction, flags = 1, cv2.IMREAD_UNCHANGED
-    for factor, reduced in _REDUCED if (header.format, header.mode) == ("JPEG", "RGB") else ():
+    for factor, flags in _REDUCED if (header.format, header.mode) == ("JPEG", "RGB") else ():
         if header.height >= factor * enough_rows and math.gcd(*header.size) % factor == 0:
-            reduction, flags = factor, reduced | cv2.IMREAD_IGNORE_ORIENTATION
+            small = _decoded(message, flags | cv2.IMREAD_IGNORE_ORIENTATION)
+            return Planes([small], header.size, partial(_decoded, message))
+    return _decoded(message)
+
+
+def _decoded(message: Any, flags: int = cv2.IMREAD_UNCHANGED) -> Image:
     pixels = cv2.imdecode(message.data, flags)
     if pixels is None:
         raise InputError("its picture is damaged")
     mosaic = re.match(r"bayer_[rgb]{4}", getattr(message, "format", ""))
     code = _LAYOUTS.get(mosaic[0], (1, None))[1] if mosaic and pixels.ndim == 2 else None
-    return as_bgr(pixels if code is None else cv2.cvtColor(pixels, code)), reduction
+    return as_bgr(pixels if code is None else cv2.cvtColor(pixels, code))
 
 
 def _raw_picture(message: Any) -> Image:

@@ -1,13 +1,11 @@
-"""H.264 and H.265 packets to pictures."""
+"""H.264 and H.265 packets to frames."""
 
 from collections.abc import Iterator
-from contextlib import suppress
-from typing import Any
 
 import av
 
-from helmsight.core.arrays import Image
-from helmsight.sources.images import MAX_PIXELS
+from helmsight.core.frames import Frame
+from helmsight.sources.video import Converter, decoded, set_up
 
 _MOST_WAITING = 64
 
@@ -15,23 +13,27 @@ _MOST_WAITING = 64
 class PacketDecoder:
     """One topic's stream. Packets before its first key frame give nothing."""
 
-    def __init__(self, codec: str) -> None:
-        self._context: Any = av.CodecContext.create(codec, "r")
-        self._context.options = {"max_pixels": str(MAX_PIXELS)}
-        self._context.thread_type = "AUTO"
+    def __init__(self, codec: str, camera: str, enough_rows: float) -> None:
+        self._context = av.CodecContext.create(codec, "r")
+        set_up(self._context)
+        self._converter = Converter(camera, enough_rows)
         self._times: dict[int, tuple[float, float]] = {}
         self.packets = self.pictures = 0
 
-    def decode(self, data: bytes | None, times: tuple[float, float]) -> Iterator[tuple[Any, Image]]:
-        """The pictures that are ready, each with its packet's `times`. None ends the stream."""
+    def decode(
+        self, data: bytes | None, times: tuple[float, float]
+    ) -> Iterator[tuple[Frame, float]]:
+        """The frames that are ready, by their packets' stamps, and each one's elapsed time.
+
+        `times` are those two for this packet. No `data` ends the stream.
+        """
         packet = None if data is None else av.Packet(data)
         if packet is not None:
             packet.pts = self.packets = self.packets + 1
             self._times[self.packets] = times
             self._times.pop(self.packets - _MOST_WAITING, None)
-        # A damaged packet costs the pictures up to the next key frame, which the counts show.
-        with suppress(av.FFmpegError):
-            for frame in self._context.decode(packet):
-                if frame.pts in self._times and not frame.is_corrupt:
-                    self.pictures += 1
-                    yield self._times.pop(frame.pts), frame.to_ndarray(format="bgr24")
+        for picture in decoded(self._context, packet):
+            if picture.pts in self._times:
+                self.pictures += 1
+                time_s, elapsed_s = self._times.pop(picture.pts)
+                yield self._converter.frame(picture, time_s), elapsed_s
