@@ -8,6 +8,7 @@ that it may mean; serial numbers and misreads mean none that fits.
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -167,6 +168,7 @@ def _seeds(
                         yield Stop(index, mark.position, value, worth), second, step
 
 
+@lru_cache(4096)
 def _is_round(step: float, value: float) -> bool:
     if not step or abs(value) > 60 * abs(step):
         return False
