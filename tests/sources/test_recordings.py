@@ -1,3 +1,4 @@
+import os
 import shutil
 from fractions import Fraction
 
@@ -108,3 +109,11 @@ def test_each_container_gives_every_frame_in_time_and_can_start_late(suffix, tmp
     late = [frame() for frame in recording.pending({"": "bow"}, Span(14, 14.5))]
     assert [x.time_s for x in late] == pytest.approx(np.arange(14, 14.55, 0.1), abs=0.002)
     assert late[0].image.mean() == pytest.approx(180, abs=3)
+
+
+def test_a_tag_or_a_name_that_is_not_utf8_does_no_harm(tmp_path):
+    whole = encode(tmp_path / "a.avi", [colours()] * 3).read_bytes()
+    assert b"Lavf" in whole
+    path = tmp_path / os.fsdecode(b"M\xf6we.avi")
+    path.write_bytes(whole.replace(b"Lavf", b"L\xe4vf"))
+    assert len(list(open_recording(path).whole_frames())) == 3

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -37,6 +38,8 @@ class Gpu:
 @cache
 def gpu() -> Gpu:
     """The first CUDA device. Raises EngineError with the reason if there is none."""
+    if not find_spec("pycuda"):
+        raise EngineError("PyCUDA is not installed")
     try:
         import pycuda.driver as cuda
     except ImportError as error:

@@ -20,6 +20,8 @@ from helmsight.sources.recording import ImuSink, Pending, Recording, Span, ready
 
 _SEEK_S = 10.0  # A later start is sought, where an earlier one is decoded up to.
 _PLANAR = {f"yuv{span}{chroma}p" for span in ("", "j") for chroma in (420, 422, 444)}
+# Cameras write tags that are not UTF-8. From 19, PyAV puts up with them unasked.
+_ANY_METADATA: Any = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 _BT709, _FULL_RANGE = 1, 2  # FFmpeg's numbers.
 
 
@@ -86,7 +88,7 @@ class VideoFile(Recording):
 
     def _open(self) -> Any:
         with suppress(av.FFmpegError):
-            video = av.open(str(self.path.absolute()), metadata_errors="ignore")
+            video = av.open(str(self.path.absolute()), **_ANY_METADATA)
             decoders = [stream.codec_context for stream in video.streams.video]
             # FFmpeg offers to play any text file as ANSI art.
             if decoders and decoders[0] and decoders[0].name != "ansi":
