@@ -4,7 +4,7 @@ import zlib
 import cv2
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 from helmsight.core.errors import InputError
 from helmsight.sources.images import list_images, read_image
@@ -27,12 +27,15 @@ def test_other_pixel_formats_give_the_same_picture(picture, form, suffix, tmp_pa
     assert np.array_equal(read_image(path), expected)
 
 
-@pytest.mark.parametrize("suffix", [".jpg", ".tif"])
-def test_exif_rotation_is_applied(picture, suffix, tmp_path):
-    exif = Image.Exif()
-    exif[0x0112] = 6
-    Image.fromarray(np.rot90(picture[..., ::-1])).save(tmp_path / f"a{suffix}", exif=exif)
-    assert cv2.absdiff(read_image(tmp_path / f"a{suffix}"), picture).mean() < 4
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_exif_rotation_is_applied(picture, suffix, orientation, tmp_path):
+    exif, path = Image.Exif(), tmp_path / f"a{suffix}"
+    exif[0x0112] = orientation
+    Image.fromarray(picture[..., ::-1]).save(path, exif=exif)
+    with Image.open(path) as saved:
+        upright = np.asarray(ImageOps.exif_transpose(saved))[..., ::-1]
+    assert cv2.absdiff(read_image(path), upright).mean() < 0.5
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".bmp", ".webp", ".tif"])

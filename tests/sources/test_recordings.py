@@ -54,9 +54,10 @@ def test_how_a_folder_is_timed(stems, fps, expected, sea_photo, tmp_path):
 
 def encode(path, pictures, codec="libx264", layout="yuv420p", turn_deg=0, aspect=1, **tags):
     with av.open(str(path), "w") as video:
-        stream = video.add_stream(codec, 10, {"crf": "10", "g": "20"} | tags)
-        stream.height, stream.width, stream.pix_fmt = *pictures[0].shape[:2], layout
-        stream.codec_context.sample_aspect_ratio = Fraction(aspect)
+        stream = video.add_stream(codec, 10, {"qmax": "12", "g": "20"} | tags)
+        encoder = stream.codec_context
+        encoder.height, encoder.width, encoder.pix_fmt = *pictures[0].shape[:2], layout
+        encoder.sample_aspect_ratio = Fraction(aspect)
         if turn_deg:
             stream.set_display_rotation(turn_deg)
         for frame in [*(av.VideoFrame.from_ndarray(x, "bgr24") for x in pictures), None]:

@@ -1,37 +1,44 @@
 """The `helmsight` command, and the one place where errors become exit codes."""
 
+import atexit
 import gc
 import io
 import logging
 import os
 import sys
+from contextlib import suppress
+from importlib import import_module
 
 import click
 
-from helmsight.cli.bench import bench
-from helmsight.cli.calibrate import calibrate
-from helmsight.cli.demo import demo
-from helmsight.cli.doctor import doctor
-from helmsight.cli.edges import edges
-from helmsight.cli.engines import engines
-from helmsight.cli.evaluate import evaluate
-from helmsight.cli.gauge import gauge
-from helmsight.cli.replay import replay
-from helmsight.cli.run import run
-from helmsight.cli.scene import scene
-from helmsight.cli.sealine import sealine
-from helmsight.cli.train import train
 from helmsight.core.errors import HelmsightError
 
 log = logging.getLogger("helmsight")
 
+_COMMANDS = {
+    **{name: name for name in ("demo", "run", "replay", "sealine", "gauge", "edges", "scene")},
+    **{name: name for name in ("calibrate", "engines", "doctor", "train", "bench")},
+    "eval": "evaluate",
+}
+"""Each with the name of its module and of its function."""
+
+
+class _Commands(click.Group):
+    """Imports only the command that is called."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        # Click suggests the nearest of those that it holds, so an unknown name loads them all.
+        for name in [cmd_name] if cmd_name in _COMMANDS else _COMMANDS:
+            home = _COMMANDS[name]
+            self.add_command(getattr(import_module(f"helmsight.cli.{home}"), home))
+        return super().get_command(ctx, cmd_name)
+
 
 @click.group(
-    commands=[
-        *(demo, run, replay, sealine, gauge, edges, scene),
-        *(calibrate, engines, doctor, train, evaluate, bench),
-    ],
-    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True}
 )
 @click.version_option(package_name="helmsight")
 def helmsight() -> None:
@@ -46,14 +53,25 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     log.setLevel(logging.INFO)
-    code = _run()
-    gc.freeze()  # Spares the last collection.
-    sys.exit(code)
+    codes: list[int] = []
+    atexit.register(_leave, codes)  # First, so that it runs after the libraries' own.
+    codes.append(_run())
+    sys.exit(codes[0])
+
+
+def _leave(codes: list[int]) -> None:
+    """Every file is closed by now. Unloading the libraries would take a tenth of a short run."""
+    for code in codes:
+        with suppress(OSError):
+            print(end="", flush=True)
+        os._exit(code)
 
 
 def _run() -> int:
     try:
-        return int(helmsight(prog_name="helmsight", standalone_mode=False) or 0)
+        code = int(helmsight(prog_name="helmsight", standalone_mode=False) or 0)
+        print(end="", flush=True)
+        return code
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return 2

@@ -34,6 +34,7 @@ def run(config: Path, check: bool, as_json: bool, engines: "EngineOptions") -> N
 
     settings = load_config(config)
     if check:
+        click.echo(f"{config} is a valid config.")
         return
     service = Service(settings, engines, print_json=as_json)
     code = 0

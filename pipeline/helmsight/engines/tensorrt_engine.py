@@ -6,17 +6,18 @@ from dataclasses import dataclass
 from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from helmsight.core.arrays import Array
 from helmsight.core.engine import Engine
 from helmsight.core.errors import EngineError
-from helmsight.engines.gpu_thread import OwnerThread
 from helmsight.engines.onnx_engine import check_batch
-from helmsight.engines.plan_cache import checked_engine, plan_path
 from helmsight.engines.plans import build_plan, tensorrt, trt_logger
+
+if TYPE_CHECKING:
+    from helmsight.engines.gpu_thread import OwnerThread
 
 T = TypeVar("T")
 
@@ -25,7 +26,7 @@ T = TypeVar("T")
 class Gpu:
     cuda: Any
     name: str
-    thread: OwnerThread
+    thread: "OwnerThread"
 
     def call(self, work: Callable[[], T], priority: int) -> T:
         try:
@@ -40,6 +41,8 @@ def gpu() -> Gpu:
     """The first CUDA device. Raises EngineError with the reason if there is none."""
     if not find_spec("pycuda"):
         raise EngineError("PyCUDA is not installed")
+    from helmsight.engines.gpu_thread import OwnerThread  # Without a GPU, a start need not wait.
+
     try:
         import pycuda.driver as cuda
     except ImportError as error:
@@ -66,6 +69,8 @@ def gpu() -> Gpu:
 
 def open_tensorrt(model: Path, priority: int) -> Engine:
     device, trt = gpu(), tensorrt()
+    from helmsight.engines.plan_cache import checked_engine, plan_path
+
     cached = plan_path(model, f"{trt.__name__} {trt.__version__}", device.name)
     return checked_engine(
         model,

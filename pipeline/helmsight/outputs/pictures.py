@@ -51,7 +51,9 @@ class VideoFileWriter:
             self._writer = cv2.VideoWriter(self._name, codec, self._fps, self._size)
         if not self._writer.isOpened():
             raise OutputError(f"Cannot write {self._path}. Choose another place.")
-        self._writer.write(cv2.resize(image, self._size))
+        self._writer.write(
+            image if image.shape[1::-1] == self._size else cv2.resize(image, self._size)
+        )
         self._count += 1
 
     def close(self) -> None:

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 
@@ -17,7 +17,14 @@ def _give_way() -> None:
 
 
 def read_ahead(pending: Iterator[Callable[[], T]], ahead: int = 6) -> Generator[T, None, None]:
-    """The calls' results in order. One thread fetches the calls, and a few others make them."""
+    """The calls' results in order. They are begun at once, before the first is asked for."""
+    results = _results(pending, ahead)
+    next(results)
+    return results
+
+
+def _results(pending: Iterator[Callable[[], T]], ahead: int) -> Generator[Any, None, None]:
+    """One thread fetches the calls, and a few others make them. The first item is no result."""
     decoders = min(len(os.sched_getaffinity(0)), 3)
     with (
         ThreadPoolExecutor(decoders, "decode", _give_way) as decoding,
@@ -28,6 +35,7 @@ def read_ahead(pending: Iterator[Callable[[], T]], ahead: int = 6) -> Generator[
             return next(map(decoding.submit, pending), None)
 
         queued = deque(reading.submit(read) for _ in range(ahead))
+        yield None
         while picture := queued.popleft().result():
             queued.append(reading.submit(read))
             yield picture.result()

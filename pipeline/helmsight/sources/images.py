@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -26,15 +27,15 @@ _TOO_LARGE = (
     "Shrink it first."
 )
 
-# By EXIF orientation. Pillow's own helper also rewrites the tags, and fails on mistyped ones.
-_UPRIGHT: dict[object, Pillow.Transpose] = {
-    2: Pillow.Transpose.FLIP_LEFT_RIGHT,
-    3: Pillow.Transpose.ROTATE_180,
-    4: Pillow.Transpose.FLIP_TOP_BOTTOM,
-    5: Pillow.Transpose.TRANSPOSE,
-    6: Pillow.Transpose.ROTATE_270,
-    7: Pillow.Transpose.TRANSVERSE,
-    8: Pillow.Transpose.ROTATE_90,
+# By EXIF orientation: whether to transpose, and then OpenCV's code for a flip.
+_UPRIGHT: dict[object, tuple[bool, int | None]] = {
+    2: (False, 1),
+    3: (False, -1),
+    4: (False, 0),
+    5: (True, None),
+    6: (True, 1),
+    7: (True, -1),
+    8: (True, 0),
 }
 
 
@@ -45,7 +46,7 @@ def check_size(path: Path | str, width: int, height: int) -> None:
 
 def read_image(path: Path) -> Image:
     """The picture, turned upright by its EXIF tag. Its size is checked before it is decoded."""
-    return _read(path, _pixels)
+    return _read(path, partial(_pixels, path))
 
 
 def try_image(path: Path) -> Image | InputError:
@@ -73,9 +74,13 @@ def _read(path: Path, convert: Callable[[Pillow.Image], Array]) -> Array:
             check_size(path, *picture.size)
             if picture.mode == "F":
                 raise InputError(f"{path} has floating-point pixels. Save it as 8 or 16 bits.")
-            picture.load()
-            turn = _UPRIGHT.get(picture.getexif().get(ExifTags.Base.Orientation))
-            return convert(picture if turn is None else picture.transpose(turn))
+            pixels = convert(picture)
+            # Pillow's own helper also rewrites the tags, and fails on mistyped ones.
+            if turn := _UPRIGHT.get(picture.getexif().get(ExifTags.Base.Orientation)):
+                transposed, flip = turn
+                pixels = cv2.transpose(pixels) if transposed else pixels
+                pixels = pixels if flip is None else cv2.flip(pixels, flip)
+            return pixels
     except Pillow.DecompressionBombError as error:
         raise InputError(f"{path} {_TOO_LARGE}") from error
     except UnidentifiedImageError as error:
@@ -88,7 +93,13 @@ def _read(path: Path, convert: Callable[[Pillow.Image], Array]) -> Array:
         raise InputError(f"{path} is cut off or damaged ({error}). Copy it again.") from error
 
 
-def _pixels(picture: Pillow.Image) -> Image:
+def _pixels(path: Path, picture: Pillow.Image) -> Image:
+    if picture.format in ("JPEG", "MPO") and picture.mode == "RGB":
+        # OpenCV gives Pillow's pixels, without its three copies of them.
+        flags = cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION
+        if (image := cv2.imdecode(np.fromfile(path, np.uint8), flags)) is None:
+            raise ValueError("its JPEG data ends early or is wrong")
+        return image
     if picture.mode.startswith("I"):
         return as_bgr(np.asarray(picture).clip(0, 65535).astype(np.uint16))
     colour = picture if picture.mode == "RGB" else picture.convert("RGB")

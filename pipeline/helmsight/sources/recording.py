@@ -10,6 +10,7 @@ from helmsight.calibration.lens import Lens
 from helmsight.core.errors import ConfigError, InputError
 from helmsight.core.frames import Frame
 from helmsight.core.settings import suggest
+from helmsight.sources.ahead import read_ahead
 
 Pending = Callable[[], Frame | InputError]
 """A frame that may be decoded on any thread, or why there is none."""
@@ -69,7 +70,7 @@ class Recording(ABC):
         raise ConfigError(f"{self.path} has several image topics. Give --topic, of: {listing}.")
 
     def frames(self, camera: str, topic: str | None = None) -> Iterator[Frame | InputError]:
-        return (pending() for pending in self.pending({self.choose(topic): camera}, Span()))
+        return read_ahead(self.pending({self.choose(topic): camera}, Span()))
 
     def whole_frames(self) -> Iterator[Frame]:
         """Of the only stream. Raises at the first that cannot be read."""

@@ -80,7 +80,7 @@ class VideoFile(Recording):
         self.path, self.files = path, [path]
         with self._open() as video:
             stream = video.streams.video[0]
-            check_size(path, stream.width, stream.height)
+            check_size(path, stream.codec_context.width, stream.codec_context.height)
             lasts_s = (video.duration or 0) / av.time_base
             # A raw stream has no duration, and its average rate is made up.
             self.fps = float((lasts_s and stream.average_rate) or stream.guessed_rate or 25)

@@ -14,6 +14,7 @@ from helmsight.core.errors import ConfigError, InputError
 from helmsight.core.paths import refuse_existing, refuse_overwriting
 from helmsight.core.results import SeaLine
 from helmsight.engines.loader import EngineOptions, EngineSet
+from helmsight.perception.sealine.estimator import ENOUGH_ROWS
 from helmsight.service.jobs import sealine_job
 from helmsight.sources.recording import Recording
 from helmsight.workflows.replay_plan import with_own_lens
@@ -42,6 +43,7 @@ def calibrate_mount(
     downs, frames = [], 0
     with EngineSet(options) as engines:
         job = sealine_job("camera", camera, engines)
+        recording.enough_rows = ENOUGH_ROWS
         for frame in tqdm(
             recording.frames("camera", topic), total=recording.frame_count, disable=None
         ):

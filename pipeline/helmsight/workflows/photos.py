@@ -40,12 +40,12 @@ class PhotoBatch:
                 count = "" if stems[path.stem] == 1 else f"-{stems[path.stem]}"
                 self._copies[path] = draw / f"{path.stem}.{task}{count}.jpg"
             refuse_overwriting(self._copies.values(), self._paths)
+        self._images = read_ahead((partial(try_image, path) for path in self._paths), ahead=2)
 
     def process(self, measure: Callable[[Image], Sequence[Result]], *, as_json: bool) -> int:
         """Print each photo's results. Returns the exit code."""
         told: set[str] = set()
-        images = read_ahead((partial(try_image, path) for path in self._paths), ahead=2)
-        for path, image in zip(self._paths, images, strict=True):
+        for path, image in zip(self._paths, self._images, strict=True):
             try:
                 if isinstance(image, InputError):
                     raise image

@@ -21,8 +21,9 @@ _BITS_PER_PIXEL = 0.154  # 8 Mbit/s, which is usual for a 1080p network camera.
 def write_h264(path: Path, pictures: Sequence[Image], count: int) -> Path:
     with av.open(str(path), "w") as video:
         stream = video.add_stream("libx264", FPS, {"preset": "veryfast", "tune": "zerolatency"})
-        stream.height, stream.width = pictures[0].shape[:2]
-        stream.bit_rate = round(_BITS_PER_PIXEL * FPS * stream.height * stream.width)
+        encoder = stream.codec_context
+        encoder.height, encoder.width = pictures[0].shape[:2]
+        encoder.bit_rate = round(_BITS_PER_PIXEL * FPS * encoder.height * encoder.width)
         frames = [*(av.VideoFrame.from_ndarray(picture, "bgr24") for picture in pictures), None]
         run = [packet for frame in frames for packet in stream.encode(frame)]
         for index, first in enumerate(islice(cycle(run), count)):

@@ -16,7 +16,6 @@ from helmsight.evaluation.bench.recordings import write_h264, write_mcap
 from helmsight.evaluation.bench.timing import Bench, Report, median_ms
 from helmsight.perception.sealine.estimator import ENOUGH_ROWS
 from helmsight.rendering.voyage import HFOV_DEG
-from helmsight.sources.ahead import read_ahead
 from helmsight.sources.recording import Span
 from helmsight.sources.recordings import open_recording
 from helmsight.workflows.replay import ReplayRequest, replay_recording
@@ -27,7 +26,7 @@ def decode(path: Path, enough_rows: float = math.inf) -> None:
     """Every frame to BGR, or only as far as the sea-line needs, on a replay's threads."""
     recording = open_recording(path, FPS)
     recording.enough_rows = enough_rows
-    deque(read_ahead(recording.pending({recording.choose(None): "bow"}, Span())), maxlen=0)
+    deque(recording.frames("bow"), maxlen=0)
 
 
 def _opencv_decode(path: Path) -> None:
