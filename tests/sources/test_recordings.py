@@ -118,3 +118,25 @@ def test_a_tag_or_a_name_that_is_not_utf8_does_no_harm(tmp_path):
     path = tmp_path / os.fsdecode(b"M\xf6we.avi")
     path.write_bytes(whole.replace(b"Lavf", b"L\xe4vf"))
     assert len(list(open_recording(path).whole_frames())) == 3
+
+
+def test_a_whole_video_whose_sound_runs_on_is_not_called_cut_off(tmp_path):
+    with av.open(str(tmp_path / "a.mkv"), "w") as file:
+        pictures, sound = file.add_stream("mjpeg", 10), file.add_stream("pcm_s16le", 8000)
+        pictures.codec_context.pix_fmt = "yuvj420p"
+        for _ in range(10):
+            file.mux(pictures.encode(av.VideoFrame.from_ndarray(colours(), "bgr24")))
+        silence = av.AudioFrame.from_ndarray(np.zeros((1, 40000), np.int16), "s16", "mono")
+        silence.sample_rate, silence.pts = 8000, 0
+        file.mux(sound.encode(silence))
+    assert len(list(open_recording(tmp_path / "a.mkv").whole_frames())) == 10
+
+
+def test_a_damaged_picture_is_left_out_and_told_of(voyage, tmp_path):
+    path = encode(tmp_path / "a.mkv", [voyage.picture(index / 10) for index in range(8)])
+    data = bytearray(path.read_bytes())
+    data[len(data) // 2 : len(data) // 2 + 2000] = bytes(2000)
+    path.write_bytes(data)
+    *frames, error = open_recording(path).frames("bow")
+    assert 0 < len(frames) < 8
+    assert f"damaged: {len(frames)} of its 8 frames" in str(error)

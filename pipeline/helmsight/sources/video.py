@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -85,6 +86,8 @@ class VideoFile(Recording):
             # A raw stream has no duration, and its average rate is made up.
             self.fps = float((lasts_s and stream.average_rate) or stream.guessed_rate or 25)
             self.streams = {"": stream.frames or round(lasts_s * self.fps) or None}
+            # FFmpeg shortens the duration of a cut AVI, but not its count of frames.
+            self._lasts_s = stream.frames / self.fps if video.format.name == "avi" else lasts_s
 
     def _open(self) -> Any:
         with suppress(av.FFmpegError):
@@ -112,7 +115,8 @@ class VideoFile(Recording):
                 sought_s = min(span.start_s, self.frame_count / self.fps) - _SEEK_S / 2
                 with suppress(av.FFmpegError):
                     video.seek(start + int(sought_s / stream.time_base), stream=stream)
-            for picture in _pictures(video, stream):
+            packets = _Packets(video)
+            for picture in packets.pictures():
                 stamp = picture.pts
                 if video.format.name == "avi":  # It stamps frames in the order of their decoding.
                     stamp = picture.dts and picture.dts - stream.codec_context.reorder_depth
@@ -124,21 +128,43 @@ class VideoFile(Recording):
                     return
                 if span.holds(time_s):
                     yield ready(converter.frame(picture, time_s))
-        # The count is an estimate in some containers, so the duration must fall short too.
-        expected = self.frame_count or 0
-        if count == 0 or max(count, time_s * self.fps) < 0.98 * expected - 3:
-            told = f"{self.path} is cut off or damaged: {count} of its {expected} frames"
+        # Sound may outlast the pictures, so it is the packets of all streams that must fall short.
+        is_cut = packets.reached_s < 0.98 * self._lasts_s - 3 / self.fps
+        if count == 0 or is_cut or packets.damaged:
+            total = f" of its {self.frame_count}" * bool(self.frame_count)
+            told = f"{self.path} is cut off or damaged: {count}{total} frames"
             yield ready(InputError(f"{told}, over {time_s:.1f} s, could be read."))
 
 
-def _pictures(video: Any, stream: Any) -> Iterator[av.VideoFrame]:
-    with suppress(av.FFmpegError):
-        for packet in video.demux(stream):
-            yield from decoded(stream.codec_context, packet)
-    yield from decoded(stream.codec_context, None)
+class _Packets:
+    """Decodes a file's first video stream, and notes how the reading went."""
+
+    def __init__(self, video: Any) -> None:
+        self._video, self._stream = video, video.streams.video[0]
+        self.reached_s, self.damaged = 0.0, False
+
+    def pictures(self) -> Iterator[av.VideoFrame]:
+        begun = False  # A stream may begin before its first key frame.
+        for packet in chain(self._own(), [None]):
+            for picture in decoded(self._stream.codec_context, packet):
+                self.damaged |= begun and picture is None
+                if picture:
+                    begun = True
+                    yield picture
+
+    def _own(self) -> Iterator[Any]:
+        with suppress(av.FFmpegError):
+            for packet in self._video.demux():
+                if packet.size:
+                    end = (packet.pts or packet.dts or 0) + (packet.duration or 0)
+                    self.reached_s = max(self.reached_s, float(end * (packet.time_base or 0)))
+                    if packet.stream_index == self._stream.index:
+                        yield packet
 
 
-def decoded(decoder: Any, packet: "av.Packet[Any] | None") -> Iterator[av.VideoFrame]:
-    """None ends the stream. A damaged packet costs the pictures up to the next key frame."""
-    with suppress(av.FFmpegError):
-        yield from (picture for picture in decoder.decode(packet) if not picture.is_corrupt)
+def decoded(decoder: Any, packet: "av.Packet[Any] | None") -> list[av.VideoFrame | None]:
+    """None stands for a damaged picture. No `packet` ends the stream."""
+    try:
+        return [None if picture.is_corrupt else picture for picture in decoder.decode(packet)]
+    except av.FFmpegError:
+        return [None]

@@ -33,7 +33,7 @@ class PacketDecoder:
             self._times[self.packets] = times
             self._times.pop(self.packets - _MOST_WAITING, None)
         for picture in decoded(self._context, packet):
-            if picture.pts in self._times:
+            if picture and picture.pts in self._times:
                 self.pictures += 1
                 time_s, elapsed_s = self._times.pop(picture.pts)
                 yield self._converter.frame(picture, time_s), elapsed_s
