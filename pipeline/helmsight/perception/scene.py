@@ -1,5 +1,7 @@
 """Water, sky and obstacles, and what stands in the water."""
 
+from functools import cache
+
 import cv2
 import numpy as np
 
@@ -40,8 +42,9 @@ def label_scene(engine: Engine, image: Image, camera: Camera, pixel_aspect: floa
         if lens:
             rays = lens.rays(np.array([[left, bottom], [right, bottom]]) - 0.5)
             forward, starboard, _ = camera.mount.body_from_camera() @ rays.T
-            first, last = np.degrees(np.unwrap(np.arctan2(starboard, forward))).tolist()
-            bearing_deg, width_deg = ((first + last) / 2 + 180) % 360 - 180, abs(last - first)
+            first, last = np.degrees(np.arctan2(starboard, forward)).tolist()
+            turn_deg = (last - first + 180) % 360 - 180
+            bearing_deg, width_deg = (first + turn_deg / 2 + 180) % 360 - 180, abs(turn_deg)
         obstacles.append(Obstacle((left, top, right, bottom), bearing_deg, width_deg, breaks_line))
     water, sky = (np.count_nonzero(coarse == kind) / coarse.size for kind in (WATER, SKY))
     return Scene(water=float(water), sky=float(sky), obstacles=tuple(obstacles), map=mask)
@@ -89,12 +92,18 @@ def _standing(mask: Array) -> list[tuple[Array, bool]]:
     return [(boxes[n], bool(crossing[n])) for n in sorted(largest, key=lambda n: stats[n, 0])]
 
 
+@cache
+def _pairs(count: int) -> tuple[Array, Array]:
+    """Of points that lie well apart."""
+    return np.triu_indices(count, max(count // 6, 1))
+
+
 def _far_edge(water: Array) -> Array:
     """In each column, the row of the straight line that most of the water's top edge follows."""
     columns = np.flatnonzero(water.any(0))
     columns = columns[:: len(columns) // 48 + 1]
     tops = water[:, columns].argmax(0)
-    first, second = np.triu_indices(len(columns), max(len(columns) // 6, 1))
+    first, second = _pairs(len(columns))
     if not len(first):
         return np.full(water.shape[1], tops[0], float)
     slopes = (tops[second] - tops[first]) / (columns[second] - columns[first])

@@ -16,11 +16,11 @@ from helmsight.evaluation.bench.inputs import FPS, SIZES, dial_photos, dial_vide
 from helmsight.evaluation.bench.recordings import converted, write_h264, write_mcap, write_photos
 from helmsight.evaluation.bench.replay import decode
 from helmsight.evaluation.bench.timing import Bench, Report, median_ms
-from helmsight.evaluation.figures import Figures
 from helmsight.rendering.boards import board_photos
 from helmsight.rendering.voyage import HFOV_DEG
 
-Rows = Iterator[tuple[str, Figures]]
+Run = dict[str, float]
+Rows = Iterator[tuple[str, Run]]
 
 _LENS = f"--hfov={HFOV_DEG}"
 _ROUNDS = 7  # Of the short commands.
@@ -34,28 +34,36 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 """
 
 
-def _python(*arguments: object, rounds: int = 1) -> dict[str, float]:
-    command = [sys.executable, "-c", _LAUNCHER, sys.executable, *map(str, arguments)]
-    runs = [subprocess.run(command, capture_output=True, text=True) for _ in range(rounds)]
-    if failed := next((run for run in runs if run.returncode), None):
-        cause = failed.stderr.partition("Traceback")[0].strip()
-        raise HelmsightError(f"`{' '.join(command[4:])}` failed. {cause}")
-    seconds, peak_mb = np.median([list(map(float, run.stdout.split())) for run in runs], 0)
-    return {"seconds": seconds, "peak_mb": peak_mb}
+def _python(program: str, *arguments: object) -> Run:
+    words = list(map(str, arguments))
+    command = [sys.executable, "-c", _LAUNCHER, sys.executable, "-c", program, *words]
+    run = subprocess.run(command, capture_output=True, text=True)
+    if run.returncode:
+        cause = run.stderr.partition("Traceback")[0].strip()
+        raise HelmsightError(f"`helmsight {' '.join(words)}` failed. {cause}")
+    return dict(zip(("seconds", "peak_mb"), map(float, run.stdout.split()), strict=True))
 
 
-_helmsight = partial(_python, "-m", "helmsight")
+_helmsight = partial(_python, "from helmsight.cli.main import main; main()")
+
+
+def _beside_imports(*arguments: object) -> Run:
+    """Medians, with the two taking turns."""
+    imports = "import numpy, cv2, onnxruntime"
+    runs = [[*_helmsight(*arguments).values(), _python(imports)["seconds"]] for _ in range(_ROUNDS)]
+    seconds, peak_mb, imports_s = np.median(runs, 0)
+    return {"seconds": seconds, "peak_mb": peak_mb, "times_the_imports": seconds / imports_s}
 
 
 def _engine_options(bench: Bench) -> list[str]:
     return [f"--{name}={value}" for name, value in vars(bench.engines).items() if value]
 
 
-def _beside_decoding(run: dict[str, float], path: Path) -> dict[str, float]:
+def _beside_decoding(run: Run, path: Path) -> Run:
     return run | {"decoding_alone_seconds": median_ms({"": [partial(decode, path)]}, 1)[""] / 1000}
 
 
-def _tenfold(short: dict[str, float], long: dict[str, float]) -> Figures:
+def _tenfold(short: Run, long: Run) -> Run:
     return {
         **long,
         "times_as_long_as_a_tenth": long["seconds"] / short["seconds"],
@@ -65,20 +73,17 @@ def _tenfold(short: dict[str, float], long: dict[str, float]) -> Figures:
 
 def _photos(bench: Bench) -> Rows:
     folder, engines = bench.folder, _engine_options(bench)
-    yield "--help", {**_helmsight("--help", rounds=_ROUNDS)}
+    yield "--help", _beside_imports("--help")
     for label, size in SIZES.items():
         sea = write_photos(folder / f"sea {label}", sea_frames(bench.video, size, most=1), 1)
         dial = write_photos(folder / f"dial {label}", dial_photos(size), 1)
-        imports_s = _python("-c", "import numpy, cv2, onnxruntime", rounds=_ROUNDS)["seconds"]
         for command, *arguments in (
             ("sealine", sea, _LENS),
             ("gauge", dial),
             ("scene", sea, _LENS, "--out", folder / "maps"),
             ("edges", sea, "--out", folder / "maps"),
         ):
-            run = _helmsight(command, *arguments, *engines, rounds=_ROUNDS)
-            ratio = {"times_the_imports": run["seconds"] / imports_s}
-            yield f"{command}, one {label} photo", {**run, **ratio}
+            yield f"{command}, one {label} photo", _beside_imports(command, *arguments, *engines)
     count = round(_PHOTOS_A_SECOND * bench.seconds)
     for command, pictures in (("sealine", sea_frames(bench.video)), ("gauge", dial_photos())):
         few, many = (
@@ -91,7 +96,7 @@ def _photos(bench: Bench) -> Rows:
 def _replays(bench: Bench) -> Rows:
     folder, count = bench.folder, round(bench.seconds * FPS)
 
-    def replay(path: Path, *options: object) -> dict[str, float]:
+    def replay(path: Path, *options: object) -> Run:
         return _helmsight("replay", path, _LENS, "--json", *options, *_engine_options(bench))
 
     for label, size in SIZES.items():
@@ -104,7 +109,7 @@ def _replays(bench: Bench) -> Rows:
             recordings.append(write_photos(folder / "1080p-photos", pictures, count))
         runs = {path: replay(path) for path in recordings}
         for path, run in runs.items():
-            yield f"replay {path.name}, {count} frames", {**_beside_decoding(run, path)}
+            yield f"replay {path.name}, {count} frames", _beside_decoding(run, path)
         if label == "1080p":
             long = write_mcap(folder / "long.mcap", pictures, 10 * count)
             yield f"replay {mcap.name}, {10 * count} frames", _tenfold(runs[mcap], replay(long))
@@ -115,7 +120,7 @@ def _replays(bench: Bench) -> Rows:
     dials = write_mcap(folder / "dials.mcap", dial_video(3), count)
     yield (
         f"replay three dials, {count} frames",
-        {**_beside_decoding(replay(dials, "--task=gauge"), dials)},
+        _beside_decoding(replay(dials, "--task=gauge"), dials),
     )
 
 
@@ -125,16 +130,13 @@ def _tools(bench: Bench) -> Rows:
         views = list(board_photos(Lens.straight(size, 75), target_picture(56)))
         boards = write_photos(folder / f"boards {label}", views, len(views))
         run = _helmsight("calibrate", "camera", boards, "--out", folder / f"{label}.yaml")
-        yield f"calibrate camera, {len(views)} {label} photos", {**_beside_decoding(run, boards)}
+        yield f"calibrate camera, {len(views)} {label} photos", _beside_decoding(run, boards)
     count = round(bench.seconds * FPS)
     level = write_mcap(folder / "level.mcap", sea_frames(None, most=1), count)
     run = _helmsight("calibrate", "mount", level, _LENS, "--out", folder / "mount.toml")
-    yield f"calibrate mount, {count} 1080p frames", {**_beside_decoding(run, level)}
+    yield f"calibrate mount, {count} 1080p frames", _beside_decoding(run, level)
     photo = write_photos(folder / "dial", dial_photos(), 1) / "0.jpg"
-    yield (
-        "calibrate dial",
-        {**_helmsight("calibrate", "dial", photo, "--out", folder / "dial.toml")},
-    )
+    yield ("calibrate dial", _helmsight("calibrate", "dial", photo, "--out", folder / "dial.toml"))
     bundle, store = folder / "bundle", f"--store={folder / 'store'}"
     backend = f"--backend={bench.engines.backend}"
     for step in (
@@ -143,9 +145,9 @@ def _tools(bench: Bench) -> Rows:
         ("verify", backend),
         ("rollback",),
     ):
-        yield f"engines {step[0]}", {**_helmsight("engines", store, *step)}
+        yield f"engines {step[0]}", _helmsight("engines", store, *step)
 
 
 def report(bench: Bench) -> Report:
     parts = (_photos, _replays, _tools)
-    return {f"helmsight {name}": figures for part in parts for name, figures in part(bench)}
+    return {f"helmsight {name}": dict(run) for part in parts for name, run in part(bench)}

@@ -1,6 +1,7 @@
 """Where the needle points. Its heat map and its mask must agree."""
 
 from dataclasses import dataclass
+from statistics import median
 
 import cv2
 import numpy as np
@@ -94,6 +95,6 @@ def _follow(
         float(angle) + disagreement / 2,
         float(np.hypot(0.008, disagreement / 2)),
         heat * support**2,
-        float(np.average(red, weights=mask**2)),
-        float(np.median(colours.min(2).max(0))),
+        float(np.vdot(red, mask**2) / np.vdot(mask, mask)),
+        median(colours.min(2).max(0).tolist()),
     )

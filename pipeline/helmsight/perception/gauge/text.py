@@ -51,16 +51,16 @@ def cut_text(grey: Array, frame: Array) -> Array:
     `frame` has three rows: the text's centre, and the vectors spanning its width and height.
     """
     centre, along, down = frame
-    width, height = np.hypot(*along), np.hypot(*down)
+    width, height = math.hypot(*along), math.hypot(*down)
     span = max(width * 1.15 + 0.8 * height, 1.7 * height)
     # Long words are stretched, so that the zeros of a multiplier can be counted.
     steps = round((1.1 * span + 0.3 * max(width - 3 * height, 0)) / height * _STEPS_PER_HEIGHT)
     columns = STEP_PX * min(max(steps, LEAST_STEPS), MOST_STEPS)
-    axes = np.column_stack([along * span / width / columns, down * 1.6 / CROP_HEIGHT])
-    origin = centre - axes @ ((columns - 1) / 2, (CROP_HEIGHT - 1) / 2)
+    across, below = along * (span / width / columns), down * (1.6 / CROP_HEIGHT)
+    origin = centre - across * ((columns - 1) / 2) - below * ((CROP_HEIGHT - 1) / 2)
     crop = cv2.warpAffine(
         grey,
-        np.column_stack([axes, origin]),
+        np.array([across, below, origin]).T,
         (columns, CROP_HEIGHT),
         flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
         borderMode=cv2.BORDER_REPLICATE,
@@ -147,7 +147,7 @@ def read_texts(
     texts = {}
     for strip, places in strips([cut_text(grey, frame) for frame in fine], engine.input_shape[2]):
         letters = engine.run(strip[None])["letters"][0]
-        steps: list[list[tuple[str, float]]] = [[] for _ in letters]
+        steps: list[list[tuple[str, float]]] = [[] for _ in range(len(letters))]
         rows, codes = np.nonzero(letters > _LEAST_CHANCE)
         likely = zip(rows.tolist(), codes.tolist(), letters[rows, codes].tolist(), strict=True)
         for row, code, chance in likely:
