@@ -1,7 +1,6 @@
 """The `helmsight` command, and the one place where errors become exit codes."""
 
 import atexit
-import gc
 import io
 import logging
 import os
@@ -48,7 +47,6 @@ def helmsight() -> None:
 def main() -> None:
     # The matrices here are tiny, and idle BLAS threads spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(20_000)  # Imports make many objects and little garbage.
     logging.basicConfig(format="%(message)s")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import cv2
 import numpy as np
@@ -24,7 +23,7 @@ class Planes:
     size: tuple[int, int]
     """The camera's width and height."""
     whole: Callable[[], Image]
-    """Decodes all of it, on any thread."""
+    """Decodes all of it, once, on any thread."""
     to_bgr: Array | None = None
     """3x4, for Y, U and V."""
 
@@ -68,7 +67,7 @@ class Frame:
     repeated: bool = False
     """Whether a live camera has sent this picture before."""
 
-    @cached_property
+    @property
     def image(self) -> Image:
         return self.pixels.whole() if isinstance(self.pixels, Planes) else self.pixels
 

@@ -61,7 +61,7 @@ class Converter:
             full = "j" in layout or picture.color_range == _FULL_RANGE
             to_bgr = _bgr_from_yuv(bt709=picture.colorspace == _BT709, full_range=full)
             size = picture.width, picture.height
-            planes = Planes(yuv, size, partial(self._image, picture), to_bgr)
+            planes = Planes(yuv, size, cache(partial(self._image, picture)), to_bgr)
             return Frame(self._camera, planes, time_s, time_s, self._aspect)
         image = np.ascontiguousarray(np.rot90(self._image(picture), turns))
         return Frame(self._camera, image, time_s, time_s, self._aspect ** (-1) ** turns)

@@ -108,7 +108,7 @@ def picture(topic: Topic, message: Any, enough_rows: float) -> Image | Planes:
     for factor, flags in _REDUCED if (header.format, header.mode) == ("JPEG", "RGB") else ():
         if header.height >= factor * enough_rows and math.gcd(*header.size) % factor == 0:
             small = _decoded(message, flags | cv2.IMREAD_IGNORE_ORIENTATION)
-            return Planes([small], header.size, partial(_decoded, message))
+            return Planes([small], header.size, cache(partial(_decoded, message)))
     return _decoded(message)
 
 
