@@ -220,3 +220,14 @@ def test_other_peoples_bags():
     for name in ("talker.db3", "talker.mcap", "example-lz4.bag"):
         with pytest.raises(InputError, match=r"has no images\. It holds '/rosout'"):
             open_recording(folder / name)
+
+
+def test_a_jpeg_of_another_size_is_not_taken_for_the_one_before(tmp_path):
+    make, sizes = Messages("mcap"), [(64, 48), (64, 48), (96, 48), (64, 48)]
+    entries = [
+        ("/a", n, make.jpeg(EPOCH_S + n, np.zeros((height, width, 3), np.uint8)))
+        for n, (width, height) in enumerate(sizes)
+    ]
+    recording = open_recording(write_bag(tmp_path, "mcap", entries))
+    recording.enough_rows = 24
+    assert [frame.pixels.size for frame in recording.whole_frames()] == sizes

@@ -138,6 +138,7 @@ class _FrameReader:
     def __init__(self, bag: Bag, cameras: Mapping[str, str], span: Span) -> None:
         self._path, self._enough_rows = bag.path, bag.enough_rows
         self._cameras, self._span = cameras, span
+        self._pictures = messages.Pictures(bag.enough_rows)
         self._decoders: dict[str, PacketDecoder] = {}
         self._stamped: bool | None = None
         self._count, self._elapsed_s = 0, 0.0
@@ -180,7 +181,7 @@ class _FrameReader:
     def _frame(self, topic: Topic, message: Any, time_s: float) -> Frame | InputError:
         try:
             aspect = float(topic.notes.get("pixel_aspect", 1))
-            pixels = messages.picture(topic, message, self._enough_rows)
+            pixels = self._pictures.of(topic, message)
         except (InputError, ValueError) as error:
             return self._unusable(topic, error)
         return Frame(self._cameras[topic.name], pixels, time_s, time_s, aspect)

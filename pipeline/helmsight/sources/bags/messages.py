@@ -4,7 +4,7 @@ import math
 import re
 from functools import cache, partial
 from io import BytesIO
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -96,20 +96,43 @@ def video_codec(topic: Topic, message: Any) -> str | None:
     return "h264" if "264" in name else "hevc" if "265" in name or "hevc" in name else None
 
 
-def picture(topic: Topic, message: Any, enough_rows: float) -> Image | Planes:
-    if topic.type == IMAGE:
-        return _raw_picture(message)
-    try:
-        # Pillow reads only the header here, so that a huge picture is refused before decoding.
-        with Pillow.open(BytesIO(message.data[: 1 << 18]), formats=("JPEG", "PNG")) as header:
-            check_size("it", *header.size)
-    except (OSError, SyntaxError, ValueError, Pillow.DecompressionBombError) as error:
-        raise InputError("it is not a JPEG, a PNG or H.264") from error
-    for factor, flags in _REDUCED if (header.format, header.mode) == ("JPEG", "RGB") else ():
-        if header.height >= factor * enough_rows and math.gcd(*header.size) % factor == 0:
-            small = _decoded(message, flags | cv2.IMREAD_IGNORE_ORIENTATION)
-            return Planes([small], header.size, cache(partial(_decoded, message)))
-    return _decoded(message)
+class _Header(NamedTuple):
+    text: bytes
+    size: tuple[int, int]
+    is_colour_jpeg: bool
+
+
+class Pictures:
+    """Decodes a bag's image messages, on any thread."""
+
+    def __init__(self, enough_rows: float) -> None:
+        self._enough_rows = enough_rows
+        self._last: _Header | None = None
+
+    def _header(self, data: Array) -> _Header:
+        """Read first, so that a huge picture is refused undecoded. A camera repeats its own."""
+        if (last := self._last) and data[: len(last.text)].tobytes() == last.text:
+            return last
+        start = BytesIO(data[: 1 << 18])
+        try:
+            with Pillow.open(start, formats=("JPEG", "PNG")) as picture:
+                check_size("it", *picture.size)
+                is_colour_jpeg = (picture.format, picture.mode) == ("JPEG", "RGB")
+                header = _Header(data[: start.tell()].tobytes(), picture.size, is_colour_jpeg)
+        except (OSError, SyntaxError, ValueError, Pillow.DecompressionBombError) as error:
+            raise InputError("it is not a JPEG, a PNG or H.264") from error
+        self._last = header
+        return header
+
+    def of(self, topic: Topic, message: Any) -> Image | Planes:
+        if topic.type == IMAGE:
+            return _raw_picture(message)
+        _, size, is_colour_jpeg = self._header(message.data)
+        for factor, flags in _REDUCED if is_colour_jpeg else ():
+            if size[1] >= factor * self._enough_rows and math.gcd(*size) % factor == 0:
+                small = _decoded(message, flags | cv2.IMREAD_IGNORE_ORIENTATION)
+                return Planes([small], size, cache(partial(_decoded, message)))
+        return _decoded(message)
 
 
 def _decoded(message: Any, flags: int = cv2.IMREAD_UNCHANGED) -> Image:
