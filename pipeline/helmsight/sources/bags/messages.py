@@ -113,7 +113,7 @@ class Pictures:
         """Read first, so that a huge picture is refused undecoded. A camera repeats its own."""
         if (last := self._last) and data[: len(last.text)].tobytes() == last.text:
             return last
-        start = BytesIO(data[: 1 << 18])
+        start = BytesIO(data[: 1 << 18].data)
         try:
             with Pillow.open(start, formats=("JPEG", "PNG")) as picture:
                 check_size("it", *picture.size)
