@@ -27,7 +27,6 @@ class Supervisor:
         self._health, self._cameras, self._wires = health, cameras, wires
         self._unchanged: dict[object, tuple[object, int]] = {}
         self._stale: set[str] = {camera.name for camera in cameras}
-        self._expired = dict.fromkeys(wires, 0)
 
     def _ticks_on(self, worker: object, mark: object) -> int:
         """For how many ticks a worker's mark of progress has stood still."""
