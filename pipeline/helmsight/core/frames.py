@@ -90,6 +90,11 @@ def shrunk(image: Image, zoom: float) -> Image:
     return cv2.resize(image, size)
 
 
+def as_jpeg(image: Image, quality: int) -> Array:
+    """The file's bytes, as uint8."""
+    return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
+
+
 def as_bgr(pixels: Array) -> Image:
     """Grey, BGR or BGRA pixels of 8 or 16 bits as contiguous 8-bit BGR."""
     if not (

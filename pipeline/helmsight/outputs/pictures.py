@@ -8,7 +8,7 @@ import cv2
 
 from helmsight.core.arrays import Image
 from helmsight.core.errors import ConfigError, OutputError
-from helmsight.core.frames import shrunk
+from helmsight.core.frames import as_jpeg, shrunk
 from helmsight.core.paths import check_writable
 
 
@@ -25,7 +25,7 @@ def write_picture(path: Path, image: Image) -> None:
 def jpeg(image: Image, longest_px: int) -> bytes:
     """For a page."""
     small = shrunk(image, min(longest_px / max(image.shape), 1))
-    return cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes()
+    return as_jpeg(small, 80).tobytes()
 
 
 class VideoFileWriter:

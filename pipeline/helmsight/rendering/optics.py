@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from helmsight.core.arrays import Array, Image
+from helmsight.core.frames import as_jpeg
 
 
 def smooth_field(rng: Generator, shape: tuple[int, ...], rows: int, columns: int) -> Array:
@@ -78,7 +79,7 @@ def _grain() -> Array:
 
 
 def compress(image: Image, quality: int) -> Image:
-    encoded = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
+    encoded = as_jpeg(image, quality)
     return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR))
 
 

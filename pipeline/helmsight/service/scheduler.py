@@ -1,13 +1,12 @@
 """Handing frames to jobs, aboard and in replay."""
 
-import os
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 
 from helmsight.core.clock import Pacer
 from helmsight.core.frames import Frame
 from helmsight.core.results import Result
+from helmsight.core.threads import give_way
 from helmsight.service.jobs import Job
 
 Sink = Callable[[Frame, Sequence[Result]], None]
@@ -106,8 +105,7 @@ class Lane:
             self._changed.notify()
 
     def _serve(self) -> None:
-        with suppress(OSError):
-            os.nice(_NICENESS_STEP * self.rank)  # On Linux this is the calling thread's alone.
+        give_way(_NICENESS_STEP * self.rank)
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: self._waiting or self._stopping)

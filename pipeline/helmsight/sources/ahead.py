@@ -4,16 +4,13 @@ import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from typing import Any, TypeVar
+
+from helmsight.core.threads import give_way
 
 T = TypeVar("T")
 
-
-def _give_way() -> None:
-    """The thread that takes the pictures cannot share its work, so it gets a core first."""
-    with suppress(OSError):
-        os.nice(8)  # On Linux this is the calling thread's, and that of the threads it starts.
+_NICENESS = 8  # The thread that takes the pictures cannot share its work, so it gets a core first.
 
 
 def read_ahead(pending: Iterator[Callable[[], T]], ahead: int = 6) -> Generator[T, None, None]:
@@ -27,8 +24,8 @@ def _results(pending: Iterator[Callable[[], T]], ahead: int) -> Generator[Any, N
     """One thread fetches the calls, and a few others make them. The first item is no result."""
     decoders = min(len(os.sched_getaffinity(0)), 3)
     with (
-        ThreadPoolExecutor(decoders, "decode", _give_way) as decoding,
-        ThreadPoolExecutor(1, "read", _give_way) as reading,
+        ThreadPoolExecutor(decoders, "decode", give_way, (_NICENESS,)) as decoding,
+        ThreadPoolExecutor(1, "read", give_way, (_NICENESS,)) as reading,
     ):
 
         def read() -> "Future[T] | None":

@@ -19,6 +19,7 @@ from helmsight.service.jobs import Job
 from helmsight.sources.recordings import open_recording
 
 FPS = 25
+JPEG_QUALITY = 90
 FULL_HD = (1920, 1080)
 SIZES = {"480p": (854, 480), "1080p": FULL_HD, "4K": (3840, 2160)}
 _DIALS_ACROSS = 6
@@ -32,10 +33,6 @@ def sea_frames(
         return [voyage.picture(step_s * index) for index in range(most)]
     frames = islice(open_recording(video).whole_frames(), most)
     return [cv2.resize(frame.image, size) for frame in frames]
-
-
-def jpeg(picture: Image) -> bytes:
-    return cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tobytes()
 
 
 @cache

@@ -8,11 +8,10 @@ from itertools import cycle, islice
 from pathlib import Path
 
 import av
-import numpy as np
 
 from helmsight.core.arrays import Image
-from helmsight.core.frames import Frame
-from helmsight.evaluation.bench.inputs import FPS, jpeg
+from helmsight.core.frames import Frame, as_jpeg
+from helmsight.evaluation.bench.inputs import FPS, JPEG_QUALITY
 from helmsight.service.black_box.segment import Segment
 
 _BITS_PER_PIXEL = 0.154  # 8 Mbit/s, which is usual for a 1080p network camera.
@@ -36,7 +35,7 @@ def write_h264(path: Path, pictures: Sequence[Image], count: int) -> Path:
 
 def write_mcap(path: Path, pictures: Sequence[Image], count: int) -> Path:
     """Of JPEG messages, in chunks of about 1 MB as ROS writes them."""
-    jpegs = [np.frombuffer(jpeg(picture), np.uint8) for picture in pictures]
+    jpegs = [as_jpeg(picture, JPEG_QUALITY) for picture in pictures]
     with closing(Segment(path, {})) as bag:
         for index, data in enumerate(islice(cycle(jpegs), count), 1):
             bag.add_frame("/bow", Frame("bow", pictures[0], index / FPS, index / FPS), data, None)
@@ -54,6 +53,7 @@ def converted(mcap: Path, target: Path) -> Path:
 
 def write_photos(folder: Path, pictures: Sequence[Image], count: int) -> Path:
     folder.mkdir()
-    for index, data in enumerate(islice(cycle([jpeg(x) for x in pictures[:count]]), count)):
+    jpegs = [as_jpeg(picture, JPEG_QUALITY).tobytes() for picture in pictures[:count]]
+    for index, data in enumerate(islice(cycle(jpegs), count)):
         (folder / f"{index}.jpg").write_bytes(data)
     return folder

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from functools import partial
 
 import cv2
-import numpy as np
 
 from helmsight.calibration.camera import Camera
 from helmsight.calibration.dial import DialSetup
 from helmsight.core.arrays import Image
+from helmsight.core.frames import as_jpeg
 from helmsight.evaluation.bench.inputs import (
+    JPEG_QUALITY,
     SIZES,
     Player,
     dial_photos,
     dial_video,
     dial_wall,
-    jpeg,
     sea_frames,
 )
 from helmsight.evaluation.bench.timing import (
@@ -37,7 +37,7 @@ _SHAKE_PX = 2
 
 
 def _decoding_ms(pictures: Sequence[Image]) -> float:
-    files = [np.frombuffer(jpeg(picture), np.uint8) for picture in pictures[:3]]
+    files = [as_jpeg(picture, JPEG_QUALITY) for picture in pictures[:3]]
     return median_ms({"": [partial(cv2.imdecode, x, cv2.IMREAD_COLOR) for x in files]}, 2)[""]
 
 

@@ -17,8 +17,9 @@ import cv2
 
 from helmsight.core.clock import Moment, Pacer, monotonic_s, unix_s
 from helmsight.core.errors import InputError
-from helmsight.core.frames import Frame
+from helmsight.core.frames import Frame, as_jpeg
 from helmsight.core.results import Mapped, Result
+from helmsight.core.threads import give_way
 from helmsight.outputs.records import is_redundant, json_line
 from helmsight.service.black_box.segment import LIBRARY, Segment
 from helmsight.service.black_box.settings import camera_topics, config_notes
@@ -75,8 +76,7 @@ class Recorder:
             self.counts["dropped"] += 1
 
     def _serve(self) -> None:
-        with suppress(OSError):
-            os.nice(_NICENESS)
+        give_way(_NICENESS)
         while not self._stop.is_set():
             try:
                 with ExitStack() as stack:
@@ -139,9 +139,7 @@ class Recorder:
             png = cv2.imencode(".png", mapped.map)[1]
             segment.add_map(self._topics[frame.camera], mapped.type, png, frame.time_s)
             return
-        jpeg = cv2.imencode(
-            ".jpg", frame.image, [cv2.IMWRITE_JPEG_QUALITY, self._settings.quality]
-        )[1]
+        jpeg = as_jpeg(frame.image, self._settings.quality)
         lens = None
         with suppress(InputError):
             size = frame.image.shape[1], len(frame.image)

@@ -3,7 +3,6 @@
 import ipaddress
 import json
 import logging
-import os
 import re
 import socket
 import socketserver
@@ -14,6 +13,7 @@ from http.server import BaseHTTPRequestHandler
 from importlib.resources import files
 from typing import Any
 
+from helmsight.core.threads import give_way
 from helmsight.service.config import StatusConfig
 from helmsight.service.health import HealthBoard
 from helmsight.service.status.board import StatusBoard
@@ -79,8 +79,7 @@ class _Server(socketserver.ThreadingTCPServer):
         threading.Thread(target=self._serve, name="status", daemon=True).start()
 
     def _serve(self) -> None:
-        with suppress(OSError):
-            os.nice(_NICENESS)  # The threads that answer inherit it.
+        give_way(_NICENESS)  # The threads that answer inherit it.
         while not self._stopping:
             self.handle_request()
         self.server_close()
