@@ -10,19 +10,19 @@ if TYPE_CHECKING:
     from helmsight.api.sealine import SeaLineFinder as SeaLineFinder
     from helmsight.calibration.mount import Mount as Mount
     from helmsight.core.errors import HelmsightError as HelmsightError
-    from helmsight.core.results import GaugeReading as GaugeReading
-    from helmsight.core.results import Scene as Scene
-    from helmsight.core.results import SeaLine as SeaLine
+    from helmsight.core.records.attitude import SeaLine as SeaLine
+    from helmsight.core.records.gauge import GaugeReading as GaugeReading
+    from helmsight.core.records.maps import Scene as Scene
 
 _HOMES = {
     "EdgeDetector": "api.edges",
     "GaugeReader": "api.gauge",
-    "GaugeReading": "core.results",
+    "GaugeReading": "core.records.gauge",
     "HelmsightError": "core.errors",
     "Mount": "calibration.mount",
-    "Scene": "core.results",
+    "Scene": "core.records.maps",
     "SceneLabeller": "api.scene",
-    "SeaLine": "core.results",
+    "SeaLine": "core.records.attitude",
     "SeaLineFinder": "api.sealine",
 }
 

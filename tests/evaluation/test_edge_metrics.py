@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import cv2
 import numpy as np
 import pytest
@@ -28,13 +31,23 @@ def test_thinning_leaves_a_ring_one_pixel_wide_and_closed():
     assert cv2.connectedComponents((~ring).astype(np.uint8), connectivity=4)[0] == 3
 
 
-@pytest.mark.parametrize(("shifts", "ods"), [([0], 1), ([2], 1), ([20], 0), ([-2, 2], 2 / 3)])
-def test_a_near_line_scores_and_a_doubled_one_scores_once(shifts, ods):
+@pytest.mark.parametrize(
+    ("shifts", "ods", "missed", "false_share", "false_lines"),
+    [([0], 1, 0, 0, 0), ([2], 1, 0, 0, 0), ([20], 0, 1, 1, 1), ([-2, 2], 2 / 3, 0, 0.5, 1)],
+)
+def test_a_near_line_scores_and_a_doubled_one_scores_once(
+    shifts, ods, missed, false_share, false_lines
+):
     regions = (np.arange(480) > 200).astype(np.uint8)[None, None].repeat(320, 1)
     strength = sum(np.roll(boundaries(regions)[0], shift, 1) for shift in shifts).astype(float)
     figures = score_boundaries(lambda _: strength, [Segmented(None, regions)])
     assert (figures["ODS"], figures["OIS"]) == pytest.approx((ods, ods), abs=0.02)
-    assert figures["TER"] + figures["FER"] == 1
+    rates = [figures[name] for name in ("FRR", "TER", "FER")]
+    # The faded border may cost a line 4 of its 320 pixels.
+    assert rates == pytest.approx([missed, 1 - false_share, false_share], abs=0.013)
+    # A false line marks one of the 479 columns that hold no boundary.
+    assert figures["FAR"] == pytest.approx(false_lines / 479, rel=0.03)
+    assert figures["FR"] == pytest.approx(missed + false_lines / 479, abs=0.013)
 
 
 def test_pratts_figure_of_merit():
@@ -42,3 +55,11 @@ def test_pratts_figure_of_merit():
     assert figure_of_merit(np.roll(line, 2, 1), line, 0.1) == pytest.approx(1 / 1.4)
     ideal = step_card()[1]
     assert figure_of_merit(ideal, ideal, 0.9) == 1
+
+
+def test_without_scipy_scoring_edges_names_the_extra_before_it_reads_the_data(tmp_path):
+    program = "import sys; sys.modules['scipy'] = None; from helmsight.cli.main import main; main()"
+    call = [sys.executable, "-c", program, "eval", "edges", tmp_path]
+    done = subprocess.run(call, capture_output=True, text=True)
+    assert done.stderr == "Scoring edges needs scipy. Install the extra `eval`.\n"
+    assert done.returncode == 2

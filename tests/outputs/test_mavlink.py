@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 from pymavlink.dialects.v20 import common
 
-from helmsight.core.results import Alarm, Attitude, GaugeReading, Health
+from helmsight.core.records.attitude import Attitude
+from helmsight.core.records.gauge import GaugeReading
+from helmsight.core.records.notices import Alarm, Health
 from helmsight.outputs.mavlink import Mavlink
 from helmsight.outputs.protocol import Names
 

@@ -4,7 +4,9 @@ import pytest
 
 from helmsight.calibration.dial import DialSetup
 from helmsight.core.errors import ConfigError
-from helmsight.core.results import Attitude, GaugeReading, Health, SeaLine
+from helmsight.core.records.attitude import Attitude, SeaLine
+from helmsight.core.records.gauge import GaugeReading
+from helmsight.core.records.notices import Health
 from helmsight.outputs.nmea import MAX_NAME, Nmea, check_names
 from helmsight.outputs.protocol import Names
 

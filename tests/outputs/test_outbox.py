@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from helmsight.core.clock import Moment
-from helmsight.core.results import Attitude, GaugeReading
+from helmsight.core.records.attitude import Attitude
+from helmsight.core.records.gauge import GaugeReading
 from helmsight.outputs.nmea import Nmea
 from helmsight.outputs.outbox import Outbox, Rates
 from helmsight.outputs.protocol import Names

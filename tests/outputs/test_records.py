@@ -1,6 +1,7 @@
 import json
 
-from helmsight.core.results import GaugeReading, SeaLine
+from helmsight.core.records.attitude import SeaLine
+from helmsight.core.records.gauge import GaugeReading
 from helmsight.outputs.records import json_line
 
 

@@ -8,9 +8,9 @@ import pytest
 
 from helmsight.calibration.dial import DialSetup
 from helmsight.engines.loader import EngineOptions, EngineSet
-from helmsight.perception.gauge.reader import DialReader
+from helmsight.perception.gauge.on_panel import DialFinder, named_dial
+from helmsight.perception.panel.face_tracker import FaceTracker
 from helmsight.perception.panel.follower import PanelFollower
-from helmsight.perception.panel.lock import Lock
 from helmsight.rendering.dial.plain import plain_dial
 
 from support import wall
@@ -36,11 +36,11 @@ def view(values=(2, 5, 8), shift=(0, 0), turn_deg=0, labels=LABELS):
 
 class Counted:
     def __init__(self, engine):
-        self.engine, self.input_shape, self.runs = engine, engine.input_shape, 0
+        self.engine, self.image_shape, self.runs = engine, engine.image_shape, 0
 
-    def run(self, batch):
+    def run(self, image):
         self.runs += 1
-        return self.engine.run(batch)
+        return self.engine.run(image=image)
 
 
 @pytest.fixture(scope="module")
@@ -58,8 +58,8 @@ def watch(engines):
         if not followers:
             boxes = [(50 + PITCH * n, 130, 270 + PITCH * n, 350) for n in range(3)]
             named = list(map(DialSetup, NAMES, boxes)) if dials is None else dials
-            reader = DialReader.open(engines)
-            followers.append(PanelFollower(named, reader, engines("needle"), discover=discover))
+            gauges = [named_dial(dial, engines) for dial in named]
+            followers.append(PanelFollower(gauges, DialFinder(engines) if discover else None))
         return [followers[0].update(picture, next(clock) / 10) for picture in pictures]
 
     return play
@@ -187,8 +187,8 @@ def test_boxes_follow_the_resolution_but_not_another_shape(watch):
 @pytest.mark.parametrize("shift_px", [0.0, 1.0, 3.0])
 def test_a_still_dial_is_not_matched_again_but_a_nudged_one_is(watch, shift_px, monkeypatch):
     before = watch([view()] * 6)[-1]
-    matches, match = [], Lock._match
-    monkeypatch.setattr(Lock, "_match", lambda *given: matches.append(1) or match(*given))
+    matches, match = [], FaceTracker._match
+    monkeypatch.setattr(FaceTracker, "_match", lambda *given: matches.append(1) or match(*given))
     after = watch([view(values=(2.1, 5.1, 8.1), shift=(shift_px, 0))])[-1]
     assert bool(matches) == bool(shift_px)
     moved = [new.pivot[0] - old.pivot[0] for old, new in zip(before, after, strict=True)]

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from helmsight.core.results import SeaLine
+from helmsight.core.records.attitude import SeaLine
 from helmsight.perception.sealine.drift import Series, drift
 from helmsight.perception.sealine.fusion import Fusion
 

@@ -19,7 +19,7 @@ class Drawn:
         for left, top, right, bottom in boxes:
             self.mask[top:bottom, left:right] = 0
 
-    def run(self, _):
+    def run(self, image):
         return {"classes": 5 * np.eye(3, dtype=np.float32)[self.mask].transpose(2, 0, 1)[None]}
 
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from helmsight.calibration.limits import Limits
-from helmsight.core.results import GaugeReading
+from helmsight.core.records.gauge import GaugeReading
+from helmsight.perception.gauge.steady import Steadier
 from helmsight.perception.panel.alarms import GaugeAlarms
-from helmsight.perception.panel.steady import Steadier
 
 
 def steadied(places, fps=25):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from helmsight.core.results import SeaLine
+from helmsight.core.records.attitude import SeaLine
 from helmsight.perception.sealine.tracker import AttitudeTracker
 
 TIMES = np.arange(100) / 25

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
-from helmsight.perception.gauge.finder import overlap
+from helmsight.perception.panel.boxes import overlap
 from helmsight.rendering.dial.design import random_dial
 from helmsight.rendering.dial.lookalikes import LOOKALIKES, lookalike
 from helmsight.rendering.dial.marks import Shape, Text, bars, disc, polar

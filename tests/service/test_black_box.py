@@ -11,7 +11,7 @@ from rosbags.highlevel import AnyReader
 
 from helmsight.core.clock import Moment
 from helmsight.core.frames import Frame
-from helmsight.core.results import SeaLine
+from helmsight.core.records.attitude import SeaLine
 from helmsight.rendering.voyage import HFOV_DEG
 from helmsight.service.black_box import recorder
 from helmsight.service.config import Config

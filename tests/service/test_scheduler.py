@@ -4,7 +4,7 @@ import threading
 import numpy as np
 
 from helmsight.core.frames import Frame
-from helmsight.core.results import SeaLine
+from helmsight.core.records.attitude import SeaLine
 from helmsight.service.jobs import Job
 from helmsight.service.scheduler import Lane, Scheduler
 

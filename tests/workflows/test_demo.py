@@ -29,4 +29,4 @@ def test_the_wheel_holds_the_models_and_their_recipes(tmp_path):
         for name in MODELS:
             assert wheel.getinfo(f"helmsight/engines/models/{name}.onnx").file_size > 100_000
             recipe = (ROOT / "engines" / name / "recipe.toml").read_bytes()
-            assert wheel.read(f"helmsight/training/recipes/{name}.toml") == recipe
+            assert wheel.read(f"helmsight/training/recipes/{name}/recipe.toml") == recipe

@@ -9,8 +9,10 @@ from helmsight.calibration.dial import DialSetup
 from helmsight.calibration.dial_file import dial_setup
 from helmsight.core.arrays import Image
 from helmsight.core.engine import Backend
+from helmsight.core.errors import NotFiniteError
 from helmsight.core.frames import as_bgr
-from helmsight.core.results import GaugeReading
+from helmsight.core.records.gauge import GaugeReading
+from helmsight.core.status import Status
 from helmsight.perception.gauge.reader import DialReader
 
 
@@ -45,4 +47,7 @@ class GaugeReader(Instrument):
         return self.read_as(image, dial_setup(box, min, max, unit, Path(dial) if dial else None))
 
     def read_as(self, image: Image, setup: DialSetup) -> list[GaugeReading]:
-        return [study.reading for study in self._reader.read(as_bgr(image), setup)]
+        try:
+            return [study.reading for study in self._reader.read(as_bgr(image), setup)]
+        except NotFiniteError as error:
+            return [GaugeReading(status=Status.INVALID, message=str(error), box=setup.box)]

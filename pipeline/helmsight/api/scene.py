@@ -7,8 +7,10 @@ from helmsight.calibration.camera import Camera
 from helmsight.calibration.mount import Mount
 from helmsight.core.arrays import Image
 from helmsight.core.engine import Backend
+from helmsight.core.errors import NotFiniteError
 from helmsight.core.frames import as_bgr
-from helmsight.core.results import Scene
+from helmsight.core.records.maps import Scene
+from helmsight.core.status import Status
 from helmsight.perception.scene import label_scene
 
 
@@ -31,4 +33,7 @@ class SceneLabeller(Instrument):
         self._engine = self._engines.open("scene")
 
     def label(self, image: Image) -> Scene:
-        return label_scene(self._engine, as_bgr(image), self._camera)
+        try:
+            return label_scene(self._engine, as_bgr(image), self._camera)
+        except NotFiniteError as error:
+            return Scene(status=Status.INVALID, message=str(error))

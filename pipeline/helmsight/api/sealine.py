@@ -8,9 +8,11 @@ from helmsight.calibration.camera import Camera
 from helmsight.calibration.mount import Mount
 from helmsight.core.arrays import Image
 from helmsight.core.engine import Backend
-from helmsight.core.errors import ConfigError
+from helmsight.core.errors import ConfigError, NotFiniteError
 from helmsight.core.frames import as_bgr
-from helmsight.core.results import SeaLine
+from helmsight.core.pictures import BgrPicture
+from helmsight.core.records.attitude import SeaLine
+from helmsight.core.status import Status
 from helmsight.perception.sealine.estimator import SeaLineEstimator
 
 _SEALINE_MODELS = {"default": "sealine", "paper": "sealine-paper"}
@@ -46,4 +48,7 @@ class SeaLineFinder(Instrument):
         self._estimator = SeaLineEstimator(self._engines.open(_SEALINE_MODELS[model]), geometry)
 
     def find(self, image: Image) -> SeaLine:
-        return self._estimator.estimate(as_bgr(image))
+        try:
+            return self._estimator.estimate(BgrPicture(as_bgr(image)))
+        except NotFiniteError as error:
+            return SeaLine(status=Status.INVALID, message=str(error))

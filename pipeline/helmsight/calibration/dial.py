@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
+from helmsight.core.arrays import Box
 from helmsight.core.errors import ConfigError
 from helmsight.core.frames import zoom_between
-from helmsight.core.results import Box
 
 
 class Landmark(NamedTuple):

@@ -1,6 +1,5 @@
 """Dial files: a dial's box and its marks, as TOML that a person can correct."""
 
-import json
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,8 +9,8 @@ from typing import Annotated, Any
 from pydantic import Field, PositiveInt
 
 from helmsight.calibration.dial import DialSetup, Landmark, MarkTable
+from helmsight.core.arrays import Box
 from helmsight.core.errors import ConfigError, blaming
-from helmsight.core.results import Box
 from helmsight.core.settings import Settings, Versioned, load_toml
 from helmsight.core.units import parse_unit
 
@@ -31,37 +30,6 @@ class DialFile(Versioned):
     unit: str | None = None
     marks: Annotated[list[FileMark], Field(max_length=400)]
     landmarks: Annotated[list[tuple[str, _Angle]], Field(max_length=400)] = []
-
-    def text(self) -> str:
-        marks = [
-            f"angle_deg = {mark.angle_deg:.1f}"
-            + ("" if mark.value is None else f", value = {mark.value:.7g}")
-            for mark in self.marks
-        ]
-        lines = [
-            "# A Helmsight dial file. Compare it with its preview picture, and correct it here.",
-            f"format = {self.format}",
-            f"image_size = {list(self.image_size or ())}",
-            f"box = {[round(side) for side in self.box or ()]}",
-            f"unit = {_quoted(self.unit)}" if self.unit else '# unit = "bar"',
-            "",
-            "# Angles run clockwise from straight up, as on the preview's protractor.",
-            "# Add, change or remove marks. One with no value is passed over.",
-            "marks = [",
-            *(f"  {{ {mark} }}," for mark in marks),
-            "]",
-            "",
-            "# What Helmsight saw. It tells by them whether the picture has turned since.",
-            "landmarks = [",
-            *(f"  [{_quoted(name)}, {angle:.1f}]," for name, angle in self.landmarks),
-            "]",
-        ]
-        return "\n".join(lines) + "\n"
-
-
-def _quoted(text: str) -> str:
-    """JSON's escapes are also TOML's."""
-    return json.dumps(text, ensure_ascii=False)
 
 
 def dial_setup(

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from helmsight.core.arrays import Array
-from helmsight.core.errors import InputError
+from helmsight.core.errors import CalibrationError
 from helmsight.core.frames import zoom_between
 
 _ITERATIONS = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 0.01)
@@ -36,7 +36,7 @@ class Lens:
             return self
         across, down = size[0] / self.size[0], size[1] / self.size[1]
         if zoom_between(self.size, size) is None:
-            raise InputError(
+            raise CalibrationError(
                 f"The picture is {size[0]}x{size[1]}, but {self.origin} was calibrated at "
                 f"{self.size[0]}x{self.size[1]}, another aspect ratio. "
                 "Change the capture size or recalibrate."

@@ -11,7 +11,7 @@ import yaml
 from helmsight.calibration.lens import Lens
 from helmsight.core.arrays import Array
 from helmsight.core.errors import ConfigError
-from helmsight.core.paths import read_settings_text
+from helmsight.core.paths import read_settings_text, write_text
 
 _PINHOLE = ("plumb_bob", "rational_polynomial", "radtan", "none")
 _FISHEYE = ("equidistant", "equi", "fisheye")
@@ -110,4 +110,4 @@ def ros_table(lens: Lens, name: str) -> dict[str, Any]:
 
 def save_lens(lens: Lens, path: Path) -> None:
     text = yaml.safe_dump(ros_table(lens, path.stem), sort_keys=False, default_flow_style=None)
-    path.write_text(text, encoding="utf-8")
+    write_text(path, text)

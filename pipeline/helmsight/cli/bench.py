@@ -1,26 +1,16 @@
-from collections.abc import Callable
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from tempfile import TemporaryDirectory
 
 import click
 
+from helmsight.bench import cameras, commands, gpu, headline, replay, service, stages
+from helmsight.bench.timing import Bench, Report
 from helmsight.cli import options
+from helmsight.engines.loader import EngineOptions
+from helmsight.evaluation import figures
 
-if TYPE_CHECKING:
-    from helmsight.engines.loader import EngineOptions
-
-_USUAL = ("headline", "gpu", "replay", "service")
-_PARTS = (*_USUAL, "stages", "commands", "cameras")
-
-
-def _eager() -> Callable[[], object] | None:
-    if not find_spec("torch"):
-        return None
-    from helmsight.training.eager import eager_sealine
-
-    return eager_sealine()
+_USUAL = {"headline": headline, "gpu": gpu, "replay": replay, "service": service}
+_PARTS = {**_USUAL, "stages": stages, "commands": commands, "cameras": cameras}
 
 
 @click.command()
@@ -44,7 +34,7 @@ def bench(
     video: Path | None,
     seconds: float,
     as_json: bool,
-    engines: "EngineOptions",
+    engines: EngineOptions,
 ) -> None:
     """Measure speed and memory, beside their floors and baselines.
 
@@ -58,17 +48,10 @@ def bench(
     cameras   the service with 1 to 8 cameras
     all       all of these; with no PART, the first four
     """
-    from tempfile import TemporaryDirectory
-
-    from helmsight.evaluation import figures
-    from helmsight.evaluation.bench.timing import Bench, Report
-
     whole: Report = {}
     for part in _PARTS if "all" in parts else parts or _USUAL:
-        module = import_module(f"helmsight.evaluation.bench.{part}")
         with TemporaryDirectory() as folder:
-            settings = Bench(engines, video, seconds, Path(folder))
-            report = module.report(settings, _eager) if part == "gpu" else module.report(settings)
+            report = _PARTS[part].report(Bench(engines, video, seconds, Path(folder)))
         whole |= report
         if not as_json:
             click.echo(figures.as_text(report))

@@ -1,13 +1,18 @@
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from helmsight.calibration.camera import Camera
+from helmsight.calibration.dial_file import dial_setup
+from helmsight.calibration.lens_file import load_lens
 from helmsight.cli import options
-
-if TYPE_CHECKING:
-    from helmsight.engines.loader import EngineOptions
+from helmsight.engines.loader import EngineOptions
+from helmsight.sources.recordings import open_recording
+from helmsight.workflows.calibrate_camera import calibrate_camera, write_target
+from helmsight.workflows.calibrate_dial import calibrate_dial
+from helmsight.workflows.calibrate_mount import calibrate_mount
 
 _force = click.option("--force", is_flag=True, help="Replace the file if it exists.")
 
@@ -23,13 +28,8 @@ def calibrate() -> None:
 @options.dial
 @_force
 @options.runs_networks
-def dial(
-    image: Path, out: Path | None, force: bool, engines: "EngineOptions", **given: Any
-) -> None:
+def dial(image: Path, out: Path | None, force: bool, engines: EngineOptions, **given: Any) -> None:
     """Write a dial file that a person can correct, and a preview of it."""
-    from helmsight.calibration.dial_file import dial_setup
-    from helmsight.workflows.calibrate_dial import calibrate_dial
-
     out = out or Path(f"{image.stem}.dial.toml")
     click.echo(calibrate_dial(image, out, dial_setup(**given, file=None), engines, force=force))
 
@@ -56,8 +56,6 @@ def camera(
     inputs: tuple[Path, ...], out: Path, board: tuple[int, int] | None, fisheye: bool, force: bool
 ) -> None:
     """Measure a lens from pictures of the ChArUco target or of a checkerboard."""
-    from helmsight.workflows.calibrate_camera import calibrate_camera
-
     click.echo(calibrate_camera(inputs, out, board, fisheye=fisheye, force=force))
 
 
@@ -66,8 +64,6 @@ def camera(
 @_force
 def target(out: Path, force: bool) -> None:
     """Write the ChArUco target, for printing."""
-    from helmsight.workflows.calibrate_camera import write_target
-
     write_target(out, force=force)
     click.echo(f"Wrote {out}.")
 
@@ -93,14 +89,9 @@ def mount(
     height: float | None,
     out: Path,
     force: bool,
-    engines: "EngineOptions",
+    engines: EngineOptions,
 ) -> None:
     """Measure a camera's roll and pitch from a clip of the vessel lying level on average."""
-    from helmsight.calibration.camera import Camera
-    from helmsight.calibration.lens_file import load_lens
-    from helmsight.sources.recordings import open_recording
-    from helmsight.workflows.calibrate_mount import calibrate_mount
-
     geometry = Camera(load_lens(camera) if camera else None, hfov, height_m=height)
     click.echo(
         calibrate_mount(

@@ -1,12 +1,16 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from helmsight.api.edges import EdgeDetector
 from helmsight.cli import options
-
-if TYPE_CHECKING:
-    from helmsight.engines.loader import EngineOptions
+from helmsight.core.arrays import Image
+from helmsight.core.errors import NotFiniteError
+from helmsight.core.records.maps import Edges
+from helmsight.core.status import Status
+from helmsight.engines.loader import EngineOptions
+from helmsight.workflows.maps import MapBatch
 
 
 @click.command()
@@ -27,14 +31,17 @@ def edges(
     thin: bool,
     out: Path,
     as_json: bool,
-    engines: "EngineOptions",
+    engines: EngineOptions,
     **how: Any,
 ) -> int:
     """Write the 8-bit edge strength of each photo."""
-    from helmsight import EdgeDetector
-    from helmsight.core.results import Edges
-    from helmsight.workflows.maps import MapBatch
-
     batch = MapBatch(inputs, out, None, "edges")
     with EdgeDetector(**how, **vars(engines)) as detector:
-        return batch.process(lambda x: [Edges.of(detector.detect(x, thin=thin))], as_json=as_json)
+
+        def measure(image: Image) -> list[Edges]:
+            try:
+                return [Edges.of(detector.detect(image, thin=thin))]
+            except NotFiniteError as error:
+                return [Edges(status=Status.INVALID, message=str(error))]
+
+        return batch.process(measure, as_json=as_json)

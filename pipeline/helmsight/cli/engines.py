@@ -1,12 +1,12 @@
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from helmsight.cli import options
-
-if TYPE_CHECKING:
-    from helmsight.engines.loader import EngineOptions
+from helmsight.engines.loader import EngineOptions
+from helmsight.engines.store import Store
+from helmsight.workflows.engines import install as installing
+from helmsight.workflows.engines import pack as packing
 
 
 @click.group()
@@ -26,55 +26,50 @@ def engines(context: click.Context, store: Path | None) -> None:
 @click.option("--store", type=options.PATH, hidden=True, expose_value=False)
 def pack(bundle: Path, models: Path | None, int8: Path | None, label: str, force: bool) -> None:
     """Make one file of the shipped models, or of retrained ones, with their references."""
-    from helmsight.workflows.engines import pack
-
-    click.echo(pack.pack(bundle, models, int8, label, force=force))
+    click.echo(packing.pack(bundle, models, int8, label, force=force))
 
 
 @engines.command()
 @click.argument("bundle", type=options.PATH)
 @click.option("--allow-slower", is_flag=True, help="Than three times the engines in use.")
 @options.runs_stored_networks
-def install(bundle: Path, allow_slower: bool, engines: "EngineOptions") -> None:
+def install(bundle: Path, allow_slower: bool, engines: EngineOptions) -> None:
     """Check a bundle on this machine, and then switch to it in one step."""
-    from helmsight.workflows.engines import install
-
-    click.echo(install.install(bundle, engines, allow_slower=allow_slower))
+    click.echo(installing.install(bundle, engines, allow_slower=allow_slower))
 
 
 @engines.command()
 @options.runs_stored_networks
-def verify(engines: "EngineOptions") -> None:
+def verify(engines: EngineOptions) -> None:
     """Check the engines in use against their sums and references."""
-    from helmsight.workflows.engines import install
-
-    click.echo(install.verify(engines))
+    click.echo(installing.verify(engines))
 
 
 @engines.command()
 @options.runs_stored_networks
-def build(engines: "EngineOptions") -> None:
+def build(engines: EngineOptions) -> None:
     """Build any TensorRT plan that is missing or stale, as after a JetPack upgrade."""
-    from helmsight.workflows.engines import install
-
-    click.echo(install.build(engines))
+    click.echo(installing.build(engines))
 
 
 @engines.command()
 @options.store
 def rollback(store: Path | None) -> None:
     """Return to the engines that were in use before."""
-    from helmsight.engines.store import Store
-    from helmsight.workflows.engines import install
+    click.echo(installing.rollback(Store(store)))
 
-    click.echo(install.rollback(Store(store)))
+
+@engines.command()
+@click.argument("name", metavar="[ID|LABEL]", required=False)
+@options.runs_stored_networks
+def restore(name: str | None, engines: EngineOptions) -> None:
+    """Check a withdrawn set, by default the last, and put it back in use."""
+    click.echo(installing.restore(name, engines))
 
 
 @engines.command("list")
 @options.store
 def list_sets(store: Path | None) -> None:
     """Show the engines in use, and those that a rollback would return to."""
-    from helmsight.engines.store import Store
-
     for line in Store(store).listing():
         click.echo(line)

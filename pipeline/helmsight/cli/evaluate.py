@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from helmsight.cli import options
+from helmsight.evaluation import figures, reports
 
 _EDGE_METHODS = ("net", "fractional", "fractional-published", "iskelm", "elm", "canny", "sobel")
 
@@ -22,8 +23,6 @@ def _report(describe: options.Command) -> options.Command:
 
     @wraps(describe)
     def command(as_json: bool, **given: Any) -> None:
-        from helmsight.evaluation import figures, reports
-
         report = getattr(reports, f"{describe.__name__}_report")(**given)
         click.echo(figures.as_json(report) if as_json else figures.as_text(report))
 

@@ -1,12 +1,13 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from helmsight.api.gauge import GaugeReader
+from helmsight.calibration.dial_file import dial_setup
 from helmsight.cli import options
-
-if TYPE_CHECKING:
-    from helmsight.engines.loader import EngineOptions
+from helmsight.engines.loader import EngineOptions
+from helmsight.workflows.photos import PhotoBatch
 
 
 @click.command()
@@ -20,14 +21,10 @@ def gauge(
     inputs: tuple[Path, ...],
     as_json: bool,
     draw: Path | None,
-    engines: "EngineOptions",
+    engines: EngineOptions,
     **given: Any,
 ) -> int:
     """Find the analogue dials in photos, and read them."""
-    from helmsight import GaugeReader
-    from helmsight.calibration.dial_file import dial_setup
-    from helmsight.workflows.photos import PhotoBatch
-
     dial = dial_setup(**given)
     batch = PhotoBatch(inputs, draw, "gauge")
     with GaugeReader(**vars(engines)) as reader:

@@ -1,11 +1,9 @@
 """The `helmsight` command, and the one place where errors become exit codes."""
 
-import atexit
 import io
 import logging
 import os
 import sys
-from contextlib import suppress
 from importlib import import_module
 
 import click
@@ -15,29 +13,38 @@ from helmsight.core.errors import HelmsightError
 log = logging.getLogger("helmsight")
 
 _COMMANDS = {
-    **{name: name for name in ("demo", "run", "replay", "sealine", "gauge", "edges", "scene")},
-    **{name: name for name in ("calibrate", "engines", "doctor", "train", "bench")},
-    "eval": "evaluate",
+    "bench": "Measure speed and memory, beside their floors and baselines.",
+    "calibrate": "Measure a camera's lens, its mount or a dial.",
+    "demo": "Run a rendered voyage through the whole pipeline.",
+    "doctor": "Check this machine, and give the fix for each fault.",
+    "edges": "Write the edge strength of each photo.",
+    "engines": "Pack, install, check and roll back bundles of models.",
+    "eval": "Score the models on a labelled folder.",
+    "gauge": "Find the analogue dials in photos, and read them.",
+    "replay": "Run bags, videos or image folders through the pipeline.",
+    "run": "Read the cameras and send to the outputs, until stopped.",
+    "scene": "Label water, sky and obstacles in photos.",
+    "sealine": "Find the sea-line, roll and pitch in photos.",
+    "train": "Train a model on a labelled folder, and export it.",
 }
-"""Each with the name of its module and of its function."""
+"""Each is a function of its name, in a module of its name. `eval` is Python's own, so it differs."""
 
 
 class _Commands(click.Group):
-    """Imports only the command that is called."""
+    """It lists stand-ins, and imports only the command that is called."""
 
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(_COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        # Click suggests the nearest of those that it holds, so an unknown name loads them all.
-        for name in [cmd_name] if cmd_name in _COMMANDS else _COMMANDS:
-            home = _COMMANDS[name]
-            self.add_command(getattr(import_module(f"helmsight.cli.{home}"), home))
-        return super().get_command(ctx, cmd_name)
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, stand_in, rest = super().resolve_command(ctx, args)
+        home = "evaluate" if name == "eval" else name
+        return name, stand_in and getattr(import_module(f"helmsight.cli.{home}"), home or ""), rest
 
 
 @click.group(
-    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True}
+    cls=_Commands,
+    commands=[click.Command(name, short_help=text) for name, text in _COMMANDS.items()],
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(package_name="helmsight")
 def helmsight() -> None:
@@ -51,18 +58,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     log.setLevel(logging.INFO)
-    codes: list[int] = []
-    atexit.register(_leave, codes)  # First, so that it runs after the libraries' own.
-    codes.append(_run())
-    sys.exit(codes[0])
-
-
-def _leave(codes: list[int]) -> None:
-    """Every file is closed by now. Unloading the libraries would take a tenth of a short run."""
-    for code in codes:
-        with suppress(OSError):
-            print(end="", flush=True)
-        os._exit(code)
+    sys.exit(_run())
 
 
 def _run() -> int:

@@ -7,6 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import click
+import cv2
+
+from helmsight.engines.loader import EngineOptions
 
 Command = Callable[..., Any]
 
@@ -80,10 +83,6 @@ def runs_stored_networks(command: Command) -> Command:
     def wrapped(
         backend: Any, threads: int, store: Path | None, models: Path | None = None, **others: Any
     ) -> Any:
-        import cv2
-
-        from helmsight.engines.loader import EngineOptions
-
         cv2.setNumThreads(threads)
         return command(engines=EngineOptions(backend, threads, models, store), **others)
 

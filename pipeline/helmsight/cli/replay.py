@@ -1,14 +1,20 @@
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from helmsight.cli import options
+from helmsight.config.vessel import load_config
 from helmsight.core.errors import ConfigError
-
-if TYPE_CHECKING:
-    from helmsight.engines.loader import EngineOptions
+from helmsight.core.paths import check_writable, refuse_overwriting
+from helmsight.engines.loader import EngineOptions
+from helmsight.outputs.wire.nmea import NmeaSettings
+from helmsight.replay.batch import STANDARD_OUTPUT, replay_all
+from helmsight.replay.plan import Choice
+from helmsight.replay.single import ReplayRequest
+from helmsight.sources.recording import Span
+from helmsight.tasks.table import TASKS
 
 
 @click.command()
@@ -20,7 +26,7 @@ if TYPE_CHECKING:
 @click.option(
     "--task",
     "tasks",
-    type=click.Choice(["sealine", "gauge", "scene", "edges"]),
+    type=click.Choice(list(TASKS)),
     multiple=True,
     help="With no config: what to run.  [default: sealine]",
 )
@@ -45,16 +51,8 @@ if TYPE_CHECKING:
 @click.option("--jobs", type=click.IntRange(1, 256), default=1, help="Recordings at once.")
 @options.as_json
 @options.runs_networks
-def replay(engines: "EngineOptions", **given: Any) -> int:
+def replay(engines: EngineOptions, **given: Any) -> int:
     """Run ROS bags, Helmsight's recordings, videos or image folders through the pipeline."""
-    from helmsight.core.paths import check_writable, refuse_overwriting
-    from helmsight.service.config import load_config
-    from helmsight.service.output_config import OutputConfig
-    from helmsight.sources.recording import Span
-    from helmsight.workflows.replay import ReplayRequest
-    from helmsight.workflows.replay_batch import STANDARD_OUTPUT, replay_all
-    from helmsight.workflows.replay_plan import Choice
-
     recordings, csv, report = given["recordings"], given["csv"], given["report"]
     span = Span(given["start"], math.inf if given["end"] is None else given["end"])
     if span.end_s < span.start_s:
@@ -73,7 +71,7 @@ def replay(engines: "EngineOptions", **given: Any) -> int:
 
     config = load_config(given["config"]) if given["config"] else None
     choice = Choice(config, given["topic"], given["tasks"], given["camera"], given["hfov"])
-    serial = OutputConfig(port=given["serial"], baud=given["baud"]) if given["serial"] else None
+    serial = NmeaSettings(port=given["serial"], baud=given["baud"]) if given["serial"] else None
     same = {name: given[name] for name in ("fps", "realtime", "video", "report", "as_json")}
     request = ReplayRequest(recordings[0], choice, engines, span, serial=serial, **same)
     return replay_all(request, recordings, csv, given["jobs"])

@@ -3,15 +3,14 @@ import os
 import signal
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from helmsight.cli import options
+from helmsight.config.vessel import load_config
 from helmsight.core.errors import HelmsightError
-
-if TYPE_CHECKING:
-    from helmsight.engines.loader import EngineOptions
+from helmsight.engines.loader import EngineOptions
+from helmsight.service.live import Service
 
 
 @click.command()
@@ -19,7 +18,7 @@ if TYPE_CHECKING:
 @click.option("--check", is_flag=True, help="Only check the config.")
 @options.as_json
 @options.runs_networks
-def run(config: Path, check: bool, as_json: bool, engines: "EngineOptions") -> None:
+def run(config: Path, check: bool, as_json: bool, engines: EngineOptions) -> None:
     """Read the config's cameras and send to its outputs, until stopped."""
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -28,9 +27,6 @@ def run(config: Path, check: bool, as_json: bool, engines: "EngineOptions") -> N
     def stop(wait_s: float) -> bool:
         time.sleep(wait_s)
         return bool(signals)
-
-    from helmsight.service.config import load_config
-    from helmsight.service.live import Service
 
     settings = load_config(config)
     if check:

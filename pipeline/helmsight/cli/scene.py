@@ -1,12 +1,11 @@
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
+from helmsight.api.scene import SceneLabeller
 from helmsight.cli import options
-
-if TYPE_CHECKING:
-    from helmsight.engines.loader import EngineOptions
+from helmsight.engines.loader import EngineOptions
+from helmsight.workflows.maps import MapBatch
 
 
 @click.command()
@@ -24,15 +23,12 @@ def scene(
     hfov: float | None,
     as_json: bool,
     draw: Path | None,
-    engines: "EngineOptions",
+    engines: EngineOptions,
 ) -> int:
     """Label obstacle (0), water (1) and sky (2), and list what stands in the water.
 
     Bearings need --camera or --hfov. This is not a collision-avoidance sensor.
     """
-    from helmsight import SceneLabeller
-    from helmsight.workflows.maps import MapBatch
-
     batch = MapBatch(inputs, out, draw, "scene")
     with SceneLabeller(camera=camera, hfov_deg=hfov, **vars(engines)) as labeller:
         return batch.process(lambda image: [labeller.label(image)], as_json=as_json)

@@ -1,12 +1,12 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import click
 
+from helmsight.api.sealine import SeaLineFinder
 from helmsight.cli import options
-
-if TYPE_CHECKING:
-    from helmsight.engines.loader import EngineOptions
+from helmsight.engines.loader import EngineOptions
+from helmsight.workflows.photos import PhotoBatch
 
 
 @click.command()
@@ -24,12 +24,9 @@ def sealine(
     hfov: float | None,
     as_json: bool,
     draw: Path | None,
-    engines: "EngineOptions",
+    engines: EngineOptions,
 ) -> int:
     """Find the sea-line, roll and pitch in photos. Pitch needs --camera or --hfov."""
-    from helmsight import SeaLineFinder
-    from helmsight.workflows.photos import PhotoBatch
-
     batch = PhotoBatch(inputs, draw, "sealine")
     with SeaLineFinder(model, camera=camera, hfov_deg=hfov, **vars(engines)) as finder:
         return batch.process(lambda image: [finder.find(image)], as_json=as_json)

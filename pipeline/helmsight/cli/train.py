@@ -4,7 +4,10 @@ import click
 
 from helmsight.cli import options
 from helmsight.core.errors import ConfigError
+from helmsight.core.extras import needing_extra
 from helmsight.engines.catalogue import MODELS
+from helmsight.training.edges.iskelm import train_iskelm
+from helmsight.training.recipe import WithSources
 
 
 @click.command()
@@ -55,24 +58,22 @@ def train(
     iskelm also learns from one image, given as DATA, and its EDGE_MAP.
     """
     if model == "iskelm":
-        from helmsight.training.edges.iskelm import train_iskelm
-
         click.echo(train_iskelm(data, edge_map, out, seed or 0))
         return
     if edge_map:
         raise ConfigError(f"{model} learns from one folder. Only iskelm takes an edge map.")
-    try:
+    with needing_extra("train", "Training"):  # PyTorch is optional, and iskelm does without.
         import torch
 
-        from helmsight.training.models import train_and_export
-        from helmsight.training.recipe import load_recipe
-    except ModuleNotFoundError as error:
-        raise ConfigError(f"Training needs {error.name}. Install the extra `train`.") from error
+        from helmsight.training.models import load_recipe, train_and_export
 
     if threads:
         torch.set_num_threads(threads)
+    settings = load_recipe(model, recipe)
+    if leave_out and not isinstance(settings, WithSources):
+        raise ConfigError(f"The labels of {model} have no sources. Do not give --leave-out.")
     changes = {"steps": steps, "seed": seed, "leave_out": list(leave_out) or None}
-    settings = load_recipe(model, recipe).model_copy(
+    settings = settings.model_copy(
         update={key: value for key, value in changes.items() if value is not None}
     )
     click.echo(

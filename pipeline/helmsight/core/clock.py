@@ -1,22 +1,8 @@
-"""Time, injectable so that tests need not wait."""
+"""Time. The service's parts are given a `Clock`, so that a test can move it and need not wait."""
 
 import math
 import time
-from collections.abc import Callable
 from typing import NamedTuple
-
-Clock = Callable[[], float]
-
-monotonic_s: Clock = time.monotonic
-
-
-def unix_s() -> float:
-    """Only for labelling records: it jumps when the system sets its time."""
-    return time.time()  # noqa: TID251
-
-
-def utc_text() -> str:
-    return time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime())
 
 
 class Moment(NamedTuple):
@@ -25,9 +11,28 @@ class Moment(NamedTuple):
     captured_s: float
     arrived_s: float
 
-    @classmethod
-    def now(cls) -> "Moment":
-        return cls(now_s := monotonic_s(), now_s)
+
+class Clock:
+    def now_s(self) -> float:
+        """Monotonic."""
+        return time.monotonic()
+
+    def unix_s(self) -> float:
+        """Only for labelling records: it jumps when the system sets its time."""
+        return time.time()  # noqa: TID251
+
+    def sleep(self, seconds: float) -> None:
+        time.sleep(seconds)
+
+    def moment(self) -> Moment:
+        now_s = self.now_s()
+        return Moment(now_s, now_s)
+
+    def utc_text(self, pattern: str = "%Y-%m-%d %H:%M:%S UTC") -> str:
+        return time.strftime(pattern, time.gmtime(self.unix_s()))
+
+
+SYSTEM_CLOCK = Clock()
 
 
 class Pacer:

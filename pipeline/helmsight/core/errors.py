@@ -14,6 +14,10 @@ class InputError(HelmsightError):
     """An image, recording or data set could not be read."""
 
 
+class CalibrationError(InputError):
+    """A picture is not of the shape that the camera was calibrated at."""
+
+
 class ConfigError(HelmsightError):
     """The call, the config or a calibration is wrong."""
 
@@ -22,6 +26,10 @@ class ConfigError(HelmsightError):
 
 class EngineError(HelmsightError):
     """A network could not be loaded or run."""
+
+
+class NotFiniteError(EngineError):
+    """A network gave NaN or infinity. That frame has no value; the next one may."""
 
 
 class OutputError(HelmsightError):

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from helmsight.core.errors import ConfigError
+from helmsight.core.errors import ConfigError, OutputError
 
 _SERVICE_HOME = Path("/var/lib/helmsight")
 
@@ -60,6 +60,23 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         sync_folder(path.parent)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    """In one step. A file that is there keeps its permissions, and a link to it stays a link."""
+    data = text.encode(errors="replace")
+    try:
+        if path.exists() and not path.is_file():  # Such as /dev/stdout.
+            path.write_bytes(data)
+            return
+        with replacing(path.resolve()) as file:
+            if path.exists():
+                os.fchmod(file.fileno(), path.stat().st_mode)
+            file.write(data)
+    except OSError as error:
+        raise OutputError(
+            f"Cannot write {path}: {error.strerror}. Choose another place."
+        ) from error
 
 
 def sync_folder(folder: Path) -> None:

@@ -1,6 +1,7 @@
 """Strictly checked TOML files."""
 
 import difflib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -8,11 +9,13 @@ import tomli
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     ValidationError,
     ValidationInfo,
     model_validator,
 )
+from pydantic.fields import FieldInfo
 
 from helmsight.core.errors import ConfigError
 from helmsight.core.paths import read_settings_text
@@ -31,13 +34,18 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
+    @classmethod
+    def known_keys(cls) -> Mapping[str, FieldInfo]:
+        return cls.model_fields
+
     @model_validator(mode="before")
     @classmethod
-    def _known_keys(cls, table: Any) -> Any:
+    def _only_known_keys(cls, table: Any) -> Any:
+        known = cls.known_keys()
         for key in table if isinstance(table, dict) else ():
-            if key not in cls.model_fields:
-                raise ValueError(f"unknown key {key!r}. {suggest(key, list(cls.model_fields))}")
-            if isinstance(table[key], bool) and cls.model_fields[key].annotation is not bool:
+            if key not in known:
+                raise ValueError(f"unknown key {key!r}. {suggest(key, list(known))}")
+            if isinstance(table[key], bool) and known[key].annotation is not bool:
                 raise ValueError(f"{key} cannot be true or false. Give a number or text.")
         return table
 
@@ -66,6 +74,23 @@ def suggest(word: str, known: list[str]) -> str:
 
 
 Schema = TypeVar("Schema", bound=Settings)
+
+
+def chosen_by(key: str, schemas: Mapping[str, type[Schema]]) -> BeforeValidator:
+    """For a table whose `key` says which of the schemas it has. The first is the default."""
+
+    def validate(table: Any, info: ValidationInfo) -> Any:
+        if not isinstance(table, dict):
+            return table
+        choice = str(table.get(key, next(iter(schemas))))
+        if choice not in schemas:
+            raise ValueError(f"there is no {key} {choice!r}. {suggest(choice, list(schemas))}")
+        for stray in table.keys() - schemas[choice].model_fields.keys():
+            if any(stray in schema.model_fields for schema in schemas.values()):
+                raise ValueError(f"{stray} means nothing to {choice}. Remove it.")
+        return schemas[choice].model_validate(table, context=info.context)
+
+    return BeforeValidator(validate)
 
 
 def load_toml(path: Path, schema: type[Schema]) -> Schema:

@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 
 
-def give_way(niceness: int) -> None:
+def lower_priority(niceness: int) -> None:
     """On Linux this lowers the calling thread alone, and the threads that it then starts."""
     with suppress(OSError):
         os.nice(niceness)

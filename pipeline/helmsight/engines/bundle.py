@@ -7,6 +7,7 @@ import re
 import shutil
 import zipfile
 import zlib
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Literal
 
@@ -14,7 +15,8 @@ from pydantic import BaseModel, ValidationError
 
 from helmsight.core.errors import InputError
 from helmsight.core.paths import replacing
-from helmsight.engines.catalogue import MANIFEST
+from helmsight.engines.catalogue import MANIFEST, MODELS, shipped_sums
+from helmsight.engines.contract import ContractError
 
 FORMAT = 1
 MAX_BYTES = 500_000_000
@@ -26,6 +28,8 @@ class ModelNote(BaseModel):
     precision: Literal["float", "int8"] = "float"
     ms: float
     """For one run, on one CPU thread of the machine that packed it."""
+    contract: int | None = None
+    """The version of the contract that it was checked against. None stands for the first."""
 
 
 class Manifest(BaseModel):
@@ -40,7 +44,33 @@ class Manifest(BaseModel):
 
     @property
     def id(self) -> str:
-        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:12]
+        return hashlib.sha256(self.model_dump_json(exclude_none=True).encode()).hexdigest()[:12]
+
+
+@dataclass(frozen=True)
+class Unpacked:
+    """A bundle in a folder, with every file found to have its sum."""
+
+    folder: Path
+    manifest: Manifest
+
+    def path(self, model: str) -> Path | None:
+        """None for a model that was added to Helmsight after the bundle was packed."""
+        return self.folder / f"{model}.onnx" if model in self.manifest.models else None
+
+    def is_superseded(self, model: str) -> bool:
+        """Whether its file is, byte for byte, one that only an earlier release shipped."""
+        return self.manifest.files.get(f"{model}.onnx") in shipped_sums(model)[:-1]
+
+    def version(self, model: str) -> int:
+        return self.manifest.models[model].contract or 1
+
+    def check_version(self, model: str) -> None:
+        if self.version(model) != MODELS[model].version:
+            raise ContractError(
+                f"The installed model {model} was made for version {self.version(model)} of its "
+                f"contract, and this Helmsight has version {MODELS[model].version}. Retrain it."
+            )
 
 
 def sha256(path: Path) -> str:
@@ -75,7 +105,7 @@ def _manifest(text: bytes, origin: object) -> Manifest:
     return manifest
 
 
-def unpack_bundle(file: IO[bytes], origin: object, folder: Path) -> Manifest:
+def unpack_bundle(file: IO[bytes], origin: object, folder: Path) -> Unpacked:
     """Into an empty folder, checked and on the disk. OSError is the folder's, not the bundle's."""
     try:
         with zipfile.ZipFile(file) as bundle:
@@ -94,7 +124,7 @@ def unpack_bundle(file: IO[bytes], origin: object, folder: Path) -> Manifest:
                     os.fsync(target)
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, ValueError) as error:
         raise InputError(f"{origin} is cut off, damaged or no bundle. Copy it again.") from error
-    return checked_manifest(folder, origin)
+    return checked_folder(folder, origin)
 
 
 def read_manifest(folder: Path, origin: object) -> Manifest:
@@ -104,11 +134,10 @@ def read_manifest(folder: Path, origin: object) -> Manifest:
         raise InputError(f"Cannot read the manifest of {origin}: {error.strerror}.") from error
 
 
-def checked_manifest(folder: Path, origin: object) -> Manifest:
-    """The manifest of an unpacked bundle whose files all have their sums."""
+def checked_folder(folder: Path, origin: object) -> Unpacked:
     manifest = read_manifest(folder, origin)
     needed = {f"{model}.{kind}" for model in manifest.models for kind in ("onnx", "npz")}
     for name in sorted(needed | set(manifest.files) | {p.name for p in folder.glob("*.onnx")}):
         if not (folder / name).is_file() or sha256(folder / name) != manifest.files.get(name):
             raise InputError(f"In {origin}, {name} is missing or altered. Copy the bundle again.")
-    return manifest
+    return Unpacked(folder, manifest)

@@ -1,4 +1,4 @@
-"""The one thread that owns CUDA."""
+"""A thread that holds the CUDA context."""
 
 import atexit
 import heapq

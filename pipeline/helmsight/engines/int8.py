@@ -4,19 +4,19 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
-from helmsight.core.arrays import Array
+from helmsight.core.engine import Arrays
 from helmsight.core.errors import ConfigError
 
 
 class _Batches:
-    def __init__(self, batches: Sequence[Array]) -> None:
-        self._feeds = ({"image": batch} for batch in batches)
+    def __init__(self, batches: Sequence[Arrays]) -> None:
+        self._feeds = iter(batches)
 
-    def get_next(self) -> dict[str, Array] | None:
+    def get_next(self) -> Arrays | None:
         return next(self._feeds, None)
 
 
-def quantise(model: Path, batches: Sequence[Array], out: Path) -> None:
+def quantise(model: Path, batches: Sequence[Arrays], out: Path) -> None:
     """Convolutions only, symmetric and by channel. Those that give the outputs stay in floats."""
     try:
         import onnx

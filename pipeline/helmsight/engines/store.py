@@ -13,10 +13,13 @@ from pydantic import BaseModel, Field, ValidationError
 
 from helmsight.core.errors import EngineError
 from helmsight.core.paths import replacing, sync_folder
+from helmsight.engines.bundle import Unpacked, checked_folder
 from helmsight.engines.catalogue import store_index
 
 FORMAT = 1
 SHIPPED = "the shipped models"
+TRIAL_FILE = "trial"
+"""In a set's folder. The service notes there how the set's trial has gone."""
 _KEPT = 3
 _PREFIX = "helmsight-set-"
 
@@ -31,10 +34,20 @@ class Entry(BaseModel):
         return f"{self.id} ({self.label})" if self.label else self.id
 
 
+class Withdrawn(BaseModel):
+    entry: Entry
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.entry}: {self.reason}"
+
+
 class State(BaseModel):
     format: int = FORMAT
     chain: list[Entry] = []
     """The set in use, then those before it. Past the last come the shipped models."""
+    set_aside: list[Withdrawn] = []
+    """Sets that were taken out of use, newest first. At sea there may be no other copy."""
     withdrawn: str | None = None
     """Which set was last taken out of use, and why."""
 
@@ -59,17 +72,20 @@ class Store:
             raise EngineError(f"{self._file} has format {state.format}. Upgrade Helmsight.")
         return state
 
-    def current(self) -> Path | None:
-        """The folder of the set in use; None for the shipped models."""
-        return next((self.folder / entry.folder for entry in self.state().chain), None)
+    def checked(self, entry: Entry) -> Unpacked:
+        return checked_folder(self.folder / entry.folder, f"engines {entry}")
+
+    def current(self) -> Unpacked | None:
+        """The set in use; None for the shipped models."""
+        return next(map(self.checked, self.state().chain), None)
 
     def listing(self) -> Iterator[str]:
         state = self.state()
         sets = [*(f"{entry}, installed {entry.installed}" for entry in state.chain), SHIPPED]
         for index, text in enumerate(sets):
             yield f"{'previous' if index else 'in use':<11}{text}"
-        if state.withdrawn:
-            yield f"{'withdrawn':<11}{state.withdrawn}"
+        for withdrawn in state.set_aside or filter(None, [state.withdrawn]):
+            yield f"{'withdrawn':<11}{withdrawn}"
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -91,7 +107,8 @@ class Store:
             os.close(lock)
 
     def _tidy(self) -> None:
-        used = {entry.folder for entry in self.state().chain}
+        state = self.state()
+        used = {entry.folder for entry in (*state.chain, *(x.entry for x in state.set_aside))}
         for folder in self.folder.glob(f"{_PREFIX}*"):
             if folder.name not in used:
                 shutil.rmtree(folder, ignore_errors=True)
@@ -104,12 +121,17 @@ class Store:
 
     def switch_to(self, entry: Entry) -> None:
         sync_folder(self.folder / entry.folder)
-        earlier = [other for other in self.state().chain if other.id != entry.id]
-        self._write(State(chain=[entry, *earlier][:_KEPT]))
+        state = self.state()
+        earlier = [other for other in state.chain if other.id != entry.id]
+        aside = [other for other in state.set_aside if other.entry.id != entry.id]
+        self._write(State(chain=[entry, *earlier][:_KEPT], set_aside=aside))
 
     def withdraw(self, entry: Entry, reason: str) -> None:
-        others = [other for other in self.state().chain if other != entry]
-        self._write(State(chain=others, withdrawn=f"{entry}: {reason}"))
+        state, gone = self.state(), Withdrawn(entry=entry, reason=reason)
+        if entry in state.chain:
+            others = [other for other in state.chain if other != entry]
+            aside = [gone, *state.set_aside][:_KEPT]
+            self._write(State(chain=others, set_aside=aside, withdrawn=str(gone)))
 
     def _write(self, state: State) -> None:
         with replacing(self._file) as file:

@@ -6,31 +6,37 @@ from dataclasses import dataclass
 from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from helmsight.core.arrays import Array
-from helmsight.core.engine import Engine
+from helmsight.core.engine import Arrays, Engine, Tensor
 from helmsight.core.errors import EngineError
-from helmsight.engines.onnx_engine import check_batch
+from helmsight.engines.contract import ModelSpec
+from helmsight.engines.gpu_thread import OwnerThread
+from helmsight.engines.onnx_engine import CLOSED, check_inputs
+from helmsight.engines.plan_cache import checked_engine, plan_path
 from helmsight.engines.plans import build_plan, tensorrt, trt_logger
 
-if TYPE_CHECKING:
-    from helmsight.engines.gpu_thread import OwnerThread
-
 T = TypeVar("T")
+
+_WARMING_RUNS = 2  # The first compiles the plan for the card, and the second captures its graph.
 
 
 @dataclass(frozen=True)
 class Gpu:
+    """Two threads share the device's primary context, so that loading never holds up a frame."""
+
     cuda: Any
     name: str
-    thread: "OwnerThread"
+    runner: OwnerThread
+    loader: OwnerThread
+    """Builds, loads and frees plans, which takes from seconds to minutes."""
 
-    def call(self, work: Callable[[], T], priority: int) -> T:
+    def call(self, thread: OwnerThread, work: Callable[[], T], priority: int) -> T:
         try:
-            return self.thread.call(work, priority)
+            return thread.call(work, priority)
         except (self.cuda.Error, RuntimeError, TypeError) as error:
             # TensorRT's bindings raise TypeError when a constructor fails.
             raise EngineError(f"the GPU failed: {' '.join(str(error).split())}") from error
@@ -41,8 +47,6 @@ def gpu() -> Gpu:
     """The first CUDA device. Raises EngineError with the reason if there is none."""
     if not find_spec("pycuda"):
         raise EngineError("PyCUDA is not installed")
-    from helmsight.engines.gpu_thread import OwnerThread  # Without a GPU, a start need not wait.
-
     try:
         import pycuda.driver as cuda
     except ImportError as error:
@@ -62,75 +66,80 @@ def gpu() -> Gpu:
         cuda.init()
         device = cuda.Device(0)
         name = "{} sm{}{}".format(device.name(), *device.compute_capability())
-        return Gpu(cuda, name, OwnerThread(current(device)))
+        return Gpu(cuda, name, OwnerThread(current(device)), OwnerThread(current(device)))
     except cuda.Error as error:
         raise EngineError(f"no CUDA device answers ({error})") from error
 
 
-def open_tensorrt(model: Path, priority: int) -> Engine:
+def open_tensorrt(model: Path, spec: ModelSpec, reference: Engine) -> Engine:
+    """`reference` is the same model on the CPU, with which the plan must agree."""
     device, trt = gpu(), tensorrt()
-    from helmsight.engines.plan_cache import checked_engine, plan_path
-
-    cached = plan_path(model, f"{trt.__name__} {trt.__version__}", device.name)
     return checked_engine(
         model,
-        cached,
-        build=lambda path: device.call(partial(build_plan, path), priority),
-        load=partial(TensorRtEngine, priority=priority),
+        plan_path(model, f"{trt.__name__} {trt.__version__}", device.name),
+        build=lambda path: device.call(device.loader, partial(build_plan, path), spec.priority),
+        load=partial(TensorRtEngine, device, priority=spec.priority),
+        trials=[(inputs, reference.run(**inputs)) for inputs in spec.probe(reference)],
     )
 
 
-class TensorRtEngine:
-    """Hands each call to the CUDA thread, where a lower `priority` goes first."""
+class TensorRtEngine(Engine):
+    """Hands each call to the running thread, where a lower `priority` goes first."""
 
-    def __init__(self, plan: bytes, priority: int) -> None:
-        self._priority = priority
-        self._loaded: _LoadedPlan | None = gpu().call(partial(_LoadedPlan, plan), priority)
-        self.input_shape: tuple[int, ...] = self._loaded.input[0].shape
+    def __init__(self, device: Gpu, plan: bytes, priority: int) -> None:
+        self._on_runner = partial(device.call, device.runner, priority=priority)
+        self._on_loader = partial(device.call, device.loader, priority=priority)
+        loaded = self._on_loader(partial(_LoadedPlan, device.cuda, plan))
+        self._loaded: _LoadedPlan | None = loaded
+        self.inputs, self.outputs = (
+            {name: Tensor(host.dtype.name, host.shape) for name, (host, _) in buffers.items()}
+            for buffers in (loaded.inputs, loaded.outputs)
+        )
 
-    def run(self, batch: Array) -> dict[str, Array]:
-        check_batch(batch, self.input_shape)
-        return gpu().call(partial(self._plan().infer, batch), self._priority)
+    def run(self, **inputs: Array) -> Arrays:
+        check_inputs(inputs, self.inputs)
+        return self._on_runner(lambda: self._plan().infer(inputs))
 
     def execute(self) -> None:
         """Run again on what the GPU already holds, which times the network with no copies."""
-        gpu().call(self._plan().execute, self._priority)
+        self._on_runner(lambda: self._plan().execute())
 
     def _plan(self) -> "_LoadedPlan":
         if self._loaded is None:
-            raise EngineError("The engine is closed. Use it inside its `with` block.")
+            raise EngineError(CLOSED)
         return self._loaded
 
     def close(self) -> None:
         if self._loaded is not None:
             loaded, self._loaded = self._loaded, None
-            gpu().call(loaded.free, self._priority)
+            self._on_runner(lambda: None)  # Waits out a run that has begun.
+            self._on_loader(loaded.free)
 
 
 class _LoadedPlan:
-    """Lives and dies on the CUDA thread."""
+    """Made and freed on the loading thread, since PyCUDA frees memory only where it was taken."""
 
-    def __init__(self, plan: bytes) -> None:
-        trt, self.cuda = tensorrt(), gpu().cuda
+    def __init__(self, cuda: Any, plan: bytes) -> None:
+        trt, self.cuda = tensorrt(), cuda
         self.runtime = trt.Runtime(trt_logger())
         self.engine = self.runtime.deserialize_cuda_engine(plan)
         self.context = None if self.engine is None else self._context()
         if self.context is None:
             raise EngineError("TensorRT cannot load the plan on this GPU")
-        self.stream = self.cuda.Stream()
+        self.stream = cuda.Stream()
+        self.inputs: dict[str, tuple[Array, Any]] = {}
         self.outputs: dict[str, tuple[Array, Any]] = {}
         for index in range(self.engine.num_io_tensors):
             name = self.engine.get_tensor_name(index)
-            is_input = self.engine.get_tensor_mode(name) == trt.TensorIOMode.INPUT
-            shape = tuple(self.engine.get_tensor_shape(name))
-            host = self.cuda.pagelocked_empty(shape, np.uint8 if is_input else np.float32)
-            device = self.cuda.mem_alloc(host.nbytes)
+            dtype = trt.nptype(self.engine.get_tensor_dtype(name))
+            host = cuda.pagelocked_empty(tuple(self.engine.get_tensor_shape(name)), dtype)
+            device = cuda.mem_alloc(host.nbytes)
             if not self.context.set_tensor_address(name, int(device)):
                 raise EngineError(f"TensorRT refuses the buffer of {name!r}")
-            if is_input:
-                self.input: tuple[Array, Any] = (host, device)
-            else:
-                self.outputs[name] = (host, device)
+            is_input = self.engine.get_tensor_mode(name) == trt.TensorIOMode.INPUT
+            (self.inputs if is_input else self.outputs)[name] = host, device
+        for _ in range(_WARMING_RUNS):
+            self.infer({name: np.zeros_like(host) for name, (host, _) in self.inputs.items()})
 
     def _context(self) -> Any:
         """TensorRT-RTX can launch a whole plan as one CUDA graph."""
@@ -149,10 +158,10 @@ class _LoadedPlan:
         self._launch()
         self.stream.synchronize()
 
-    def infer(self, batch: Array) -> dict[str, Array]:
-        host, device = self.input
-        np.copyto(host, batch)
-        self.cuda.memcpy_htod_async(device, host, self.stream)
+    def infer(self, inputs: Arrays) -> Arrays:
+        for name, (host, device) in self.inputs.items():
+            np.copyto(host, inputs[name])
+            self.cuda.memcpy_htod_async(device, host, self.stream)
         self._launch()
         for host, device in self.outputs.values():
             self.cuda.memcpy_dtoh_async(host, device, self.stream)
@@ -160,7 +169,7 @@ class _LoadedPlan:
         return {name: host.copy() for name, (host, _) in self.outputs.items()}
 
     def free(self) -> None:
-        for _, device in (self.input, *self.outputs.values()):
+        for _, device in (*self.inputs.values(), *self.outputs.values()):
             device.free()
         del self.context, self.settings, self.engine, self.runtime
-        del self.stream, self.input, self.outputs
+        del self.stream, self.inputs, self.outputs

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from helmsight.core.arrays import Array, Image
-from helmsight.core.results import SeaLine
+from helmsight.core.records.attitude import SeaLine
 
 _WIDTH = 640
 

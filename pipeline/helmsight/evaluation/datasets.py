@@ -1,9 +1,9 @@
 """Labelled folders: a `labels.jsonl` beside the images it names (see docs/training.md)."""
 
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, model_validator
 
 from helmsight.core.arrays import Array, Image
 from helmsight.core.errors import InputError
@@ -33,7 +33,16 @@ class SeaLabel(Labelled):
     horizon: Point | None = None
     """y at the first and the last column, where a straight horizon was labelled as such."""
     labeller: str = "human"
-    mask_note: str | None = None
+    water_only: bool = False
+    """The mask marks only the water, so its 255 means "not water" and not "unknown"."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_mask_note(cls, line: Any) -> Any:
+        """Any `mask_note` is the older spelling of `water_only`."""
+        if isinstance(line, dict) and line.get("mask_note"):
+            return {"water_only": True} | line
+        return line
 
 
 class DialLabel(BaseModel):
@@ -42,8 +51,17 @@ class DialLabel(BaseModel):
     max: float | None = None
     value: float | None = None
     unit: str | None = None
-    note: str = ""
+    inner_ring: bool = False
+    """The range and the value are those of a dual scale's inner ring."""
     keypoints: dict[str, Point] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_note(cls, dial: Any) -> Any:
+        """A `note` with "inner one" in it is the older spelling of `inner_ring`."""
+        if isinstance(dial, dict) and "inner one" in str(dial.get("note")):
+            return {"inner_ring": True} | dial
+        return dial
 
     def box_in(self, image: Image) -> tuple[float, float, float, float]:
         return self.box or (0, 0, image.shape[1], len(image))

@@ -56,7 +56,8 @@ def _counts(strength: Array, regions: Array, thresholds: Array) -> Array:
 
 def _curve(counts: Array) -> tuple[Array, Array]:
     """Recall and precision."""
-    return tuple(counts[..., n] / np.maximum(counts[..., n + 1], 1) for n in (0, 2))  # type: ignore[return-value]
+    recall, precision = (counts[..., n] / np.maximum(counts[..., n + 1], 1) for n in (0, 2))
+    return recall, precision
 
 
 def _f(recall: Array, precision: Array) -> Array:

@@ -8,21 +8,22 @@ import numpy as np
 from pydantic import ValidationError
 
 from helmsight import GaugeReader
-from helmsight.core.arrays import Array
+from helmsight.core.arrays import Array, Box
 from helmsight.core.engine import Engine
 from helmsight.core.errors import InputError
 from helmsight.core.paths import read_settings_text
-from helmsight.core.results import Box, GaugeReading
+from helmsight.core.records.gauge import GaugeReading
 from helmsight.core.units import Unit, parse_unit
 from helmsight.engines.loader import EngineSet
 from helmsight.evaluation.datasets import ClipLabel, GaugeLabel
 from helmsight.evaluation.figures import Figures, share
 from helmsight.evaluation.scene import class_ious
-from helmsight.perception.gauge.finder import overlap
 from helmsight.perception.gauge.maps import stretch_box
-from helmsight.service.jobs import gauge_job
+from helmsight.perception.panel.boxes import overlap
 from helmsight.sources.images import list_images, read_image
 from helmsight.sources.recordings import open_recording
+from helmsight.tasks.job import Job
+from helmsight.tasks.table import task_setup
 
 
 def score_readings(reader: GaugeReader, labels: Sequence[GaugeLabel]) -> Figures:
@@ -56,12 +57,7 @@ def score_unaided(reader: GaugeReader, labels: Sequence[GaugeLabel]) -> Figures:
         extra += sum(r.value is not None and r not in matches for r in readings)
         for dial, reading in zip(label.dials, matches, strict=True):
             (found if dial.box else filling).append(reading is not None)
-            if (
-                dial.value is None
-                or dial.min is None
-                or dial.max is None
-                or "inner one" in dial.note
-            ):
+            if dial.value is None or dial.min is None or dial.max is None or dial.inner_ring:
                 continue
             unit = parse_unit(dial.unit)
             factor = unit.factor if unit and unit.name.startswith("x") else 1
@@ -117,7 +113,7 @@ def score_clip(path: Path, engines: EngineSet) -> Figures:
         label = ClipLabel.model_validate_json(read_settings_text(path))
     except ValidationError as error:
         raise InputError(f"{path} is not a clip's labels. See docs/training.md.") from error
-    job, values = gauge_job("clip", engines), []
+    job, values = Job(task_setup("gauge", "clip"), engines.open), []
     for frame in open_recording(path.parent / label.clip).whole_frames():
         first = job.process(frame)[0]
         values.append(first.value if isinstance(first, GaugeReading) else None)
@@ -139,9 +135,10 @@ def score_masks(macunet: Engine, labels: Sequence[GaugeLabel]) -> Figures:
         if truth is None:
             continue
         size = truth.shape[::-1]
-        crop, to_image = stretch_box(label.read(), (0, 0, *size), macunet.input_shape[1])
+        crop, to_image = stretch_box(label.read(), (0, 0, *size), macunet.image_shape[1])
         logits = [
-            cv2.warpAffine(plane, to_image, size) for plane in macunet.run(crop[None])["masks"][0]
+            cv2.warpAffine(plane, to_image, size)
+            for plane in macunet.run(image=crop[None])["masks"][0]
         ]
         found = np.argmax([np.zeros(truth.shape), *logits], 0)
         known = truth < 3

@@ -10,6 +10,7 @@ from helmsight import EdgeDetector, GaugeReader, SceneLabeller, SeaLineFinder
 from helmsight.api.edges import kernel_machine
 from helmsight.core.arrays import Array, Image
 from helmsight.core.errors import ConfigError
+from helmsight.core.extras import needing_extra
 from helmsight.core.settings import suggest
 from helmsight.engines.loader import EngineOptions, EngineSet
 from helmsight.evaluation.baselines import canny_hough, gradient_ransac
@@ -79,8 +80,10 @@ def scene_report(data: Path, sources: Sequence[str], engines: EngineOptions) -> 
 def edges_report(
     data: Path, methods: Sequence[str], every: int, noise: float, engines: EngineOptions
 ) -> dict[str, Figures]:
-    from helmsight.evaluation import edge_baselines, edges  # SciPy is slow to import.
+    with needing_extra("eval", "Scoring edges"):  # SciPy is optional, and only these import it.
+        from helmsight.evaluation import edge_baselines, edges
 
+    noisy = f" with noise of {noise:g}" if noise else ""
     photos, report = load_segmented(data / "test" if (data / "test").is_dir() else data, every), {}
     for name in methods:
         with ExitStack() as stack:
@@ -94,10 +97,8 @@ def edges_report(
                 )
                 detector = stack.enter_context(EdgeDetector(**how, **vars(engines)))
                 detect = partial(_ridges, detector)
-            heading = f"{name}, on {len(photos)} images" + f" with noise of {noise:g}" * bool(noise)
-            report[heading] = edges.score_boundaries(detect, photos, noise) | edges.score_merit(
-                detect
-            )
+            figures = edges.score_boundaries(detect, photos, noise) | edges.score_merit(detect)
+            report[f"{name}, on {len(photos)} images{noisy}"] = figures
     return report
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from helmsight.core.arrays import Array, Image
 from helmsight.core.errors import InputError
-from helmsight.core.results import UNKNOWN
+from helmsight.core.records.maps import UNKNOWN
 from helmsight.evaluation.datasets import SeaLabel
 from helmsight.evaluation.figures import Figures
 
@@ -27,7 +27,7 @@ def score_scenes(label: Callable[[Image], Array | None], labels: Sequence[SeaLab
     """Over all pixels of the masks that give every class. Water-only masks are left out."""
     overlaps, near = np.zeros((2, UNKNOWN)), np.zeros((len(_NEAR_PX), 2))
     for labelled in labels:
-        truth = None if labelled.mask_note else labelled.read_mask()
+        truth = None if labelled.water_only else labelled.read_mask()
         found = None if truth is None else label(labelled.read())
         if truth is None or found is None:
             continue

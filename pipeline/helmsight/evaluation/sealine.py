@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from helmsight.core.arrays import Image
-from helmsight.core.results import SeaLine
+from helmsight.core.records.attitude import SeaLine
 from helmsight.evaluation.datasets import SeaLabel
 from helmsight.evaluation.figures import Figures, share
 

@@ -1,1 +1,1 @@
-"""Wire formats and ports."""
+"""Where records go: ports, text, tables and pictures."""

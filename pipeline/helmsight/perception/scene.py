@@ -8,8 +8,8 @@ import numpy as np
 from helmsight.calibration.camera import Camera
 from helmsight.core.arrays import Array, Image
 from helmsight.core.engine import Engine
-from helmsight.core.frames import Planes
-from helmsight.core.results import OBSTACLE, SKY, WATER, Obstacle, Scene
+from helmsight.core.pictures import BgrPicture
+from helmsight.core.records.maps import OBSTACLE, SKY, WATER, Obstacle, Scene
 
 _FINEST = 2  # Times the net's input. A finer mask would only cost time.
 _LOGIT_LEVELS = 10.0
@@ -22,11 +22,10 @@ _KERNEL, _TALL = np.ones((3, 3), np.uint8), np.ones((7, 1), np.uint8)
 
 def label_scene(engine: Engine, image: Image, camera: Camera, pixel_aspect: float = 1.0) -> Scene:
     """Raises InputError if the calibration is for another aspect ratio."""
-    size, (_, height, width, _) = (image.shape[1], len(image)), engine.input_shape
+    picture = BgrPicture(image)
+    size, (_, height, width, _) = picture.size, engine.image_shape
     lens = camera.lens(size, pixel_aspect)
-    logits = engine.run(Planes.of(image).thumbnail(width, height)[None])["classes"][0]
-    if not np.isfinite(logits).all():
-        return Scene(status="invalid")
+    logits = engine.run(image=picture.thumbnail(width, height)[None])["classes"][0]
     levels = np.clip(255 + _LOGIT_LEVELS * (logits - logits.max(0)), 0, 255).astype(np.uint8)
     fine = _likeliest(levels, (min(size[0], _FINEST * width), min(size[1], _FINEST * height)))
     # Whole rows are copied much faster than they are resized.

@@ -5,16 +5,16 @@ import re
 import threading
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import replace
 
-from helmsight.core.clock import monotonic_s
+from helmsight.config.camera import CameraSettings
+from helmsight.core.clock import Clock
 from helmsight.core.errors import InputError
 from helmsight.core.frames import Frame
-from helmsight.outputs.outbox import Kind
-from helmsight.service.config import CameraConfig
+from helmsight.core.status import Status
 from helmsight.service.health import HealthBoard
-from helmsight.sources.freshness import RepeatWatch
 from helmsight.sources.gstreamer import POLL_S, GstCamera, open_camera
+from helmsight.tasks.pipeline import Pipeline
+from helmsight.tasks.table import TASKS
 
 log = logging.getLogger(__name__)
 
@@ -32,21 +32,23 @@ class CameraWatch:
     def __init__(
         self,
         name: str,
-        settings: CameraConfig,
+        settings: CameraSettings,
+        pipeline: Pipeline,
         submit: Callable[[Frame], None],
         health: HealthBoard,
+        clock: Clock,
     ) -> None:
         self.name, self.subject = name, f"camera {name}"
         self.frames = self.late = self.rebuilds = 0
         self.newest: Frame | None = None
         self.thread = threading.Thread(target=self._serve, name=name, daemon=True)
-        self.stirred_s = monotonic_s()
+        self.last_progress_s = clock.now_s()
         """When the thread last showed that GStreamer has not blocked it."""
         self._settings, self._submit, self._health = settings, submit, health
-        self._watches_sea = "sealine" in settings.tasks
-        self._max_age_s = (Kind.ATTITUDE if self._watches_sea else Kind.VALUE).value
+        self._pipeline, self._clock = pipeline, clock
+        self._needs_new_pictures = any(TASKS[task].needs_new_pictures for task in settings.tasks)
+        self._max_age_s = settings.max_age_s()
         self._interval_s = 0.0
-        self._repeats = RepeatWatch()
         self._stop = threading.Event()
 
     def stop(self) -> None:
@@ -60,31 +62,33 @@ class CameraWatch:
         source, retry_s = self._settings.camera_source(), _FIRST_RETRY_S
         latency_s = self._settings.latency_ms / 1000
         while not self._stop.is_set():
-            started_s = monotonic_s()
+            started_s = self._clock.now_s()
             try:
-                camera, frame = open_camera(self.name, source, latency_s, self._waiting)
+                camera, frame = open_camera(
+                    self.name, source, latency_s, self._waiting, self._clock
+                )
                 with closing(camera):
                     self._pump(camera, frame)
             except Exception as error:
                 # GStreamer numbers its elements afresh for each pipeline.
                 cause = re.sub(r"\b([a-z_]{4,})\d+\b(?![./])", r"\1", str(error))
                 if not self._stop.is_set():
-                    self._health.report(self.subject, "lost", cause)
-            self.rebuilds, self.stirred_s = self.rebuilds + 1, monotonic_s()
+                    self._health.report(self.subject, Status.LOST, cause)
+            self.rebuilds, self.last_progress_s = self.rebuilds + 1, self._clock.now_s()
             steady = self.newest and self.newest.clock_s - started_s > _STEADY_S
             retry_s = _FIRST_RETRY_S if steady else min(1.5 * retry_s, _LAST_RETRY_S)
             self._stop.wait(retry_s)
 
     def _waiting(self, waited_s: float) -> bool:
-        self.stirred_s = monotonic_s()
+        self.last_progress_s = self._clock.now_s()
         if waited_s > 2 * _LOST_S and self.newest is None:
-            self._health.report(self.subject, "lost", "No frame has arrived yet.")
+            self._health.report(self.subject, Status.LOST, "No frame has arrived yet.")
         return waited_s < _START_S and not self._stop.is_set()
 
     def _pump(self, camera: GstCamera, frame: Frame | None) -> None:
-        fresh_s, count = monotonic_s(), 0
+        fresh_s, count = self._clock.now_s(), 0
         while not self._stop.is_set():
-            self.stirred_s = now_s = monotonic_s()
+            self.last_progress_s = now_s = self._clock.now_s()
             if frame and now_s - frame.clock_s > self._max_age_s:
                 self.late += 1
             elif frame:
@@ -101,18 +105,18 @@ class CameraWatch:
             frame = camera.read(POLL_S)
 
     def _accept(self, frame: Frame, *, fallback: bool) -> None:
-        frame = replace(frame, repeated=self._repeats.repeats(frame.image, frame.clock_s))
+        frame = self._pipeline.admit(frame)
         before, self.newest = self.newest, frame
         self.frames += 1
         self._submit(frame)
-        if before is None or before.image.shape != frame.image.shape:
-            how = ", by a fallback pipeline" * fallback
-            log.info("%s delivers %dx%d%s.", self.subject, *frame.image.shape[1::-1], how)
-        if not self._repeats.frozen:
+        if before is None or before.picture.size != frame.picture.size:
+            how = ", by a fallback pipeline" if fallback else ""
+            log.info("%s delivers %dx%d%s.", self.subject, *frame.picture.size, how)
+        if not self._pipeline.is_frozen(self.name):
             self._health.clear(self.subject)
-        elif self._watches_sea:
+        elif self._needs_new_pictures:
             message = "It repeats one picture, so it gives no attitude. Restart the camera."
-            self._health.report(self.subject, "frozen", message)
+            self._health.report(self.subject, Status.FROZEN, message)
         else:
             message = "Its picture does not change at all. That is fair if the panel is still."
-            self._health.report(self.subject, "unchanging", message, fault=False)
+            self._health.report(self.subject, Status.UNCHANGING, message, fault=False)

@@ -1,84 +1,46 @@
-"""Where the tasks' results meet: one attitude, its cross-check, and word of what is missing."""
+"""Where the service's threads meet the pipeline, and its records leave for their consumers."""
 
 import threading
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 
-from helmsight.core.clock import Moment, unix_s
+from helmsight.core.clock import Clock, Moment
 from helmsight.core.frames import Frame
-from helmsight.core.results import OK, Alarm, Attitude, Drift, Result, SeaLine
-from helmsight.perception.sealine.drift import Series, drift
-from helmsight.perception.sealine.fusion import Fusion
+from helmsight.core.records.base import Record
+from helmsight.core.samples import Sample, Tick
+from helmsight.outputs.output import SampleSink
 from helmsight.service.health import HealthBoard, Publish
-
-_OUTAGE_S = 1.0  # A wave on the lens is not news.
-_DRIFT_CLEARS = 0.75  # Of the limit.
-_OUTAGES = {
-    "no_line": "No sea-line is in sight: fog, darkness, land or a covered lens.",
-    "untrusted": "The line in sight does not fix the attitude well enough to send.",
-}
+from helmsight.tasks.job import Job
+from helmsight.tasks.pipeline import Pipeline
 
 
 class Hub:
-    """A sink of the scheduler that passes everything on to the `listeners`."""
+    """Any thread may call it. Listeners get the records in the order that the pipeline made them."""
 
-    def __init__(self) -> None:
+    def __init__(self, pipeline: Pipeline, clock: Clock) -> None:
         self.listeners: list[Publish] = []
-        self.health = HealthBoard(self.publish)
-        self._fusion, self._attitudes = Fusion(), Series()
+        self.sample_listeners: list[SampleSink] = []
+        self.health = HealthBoard(self.publish, clock)
+        self._pipeline, self._clock = pipeline, clock
         self._lock = threading.Lock()
-        self._good_s: float | None = None
-        self._drifting: set[str] = set()
 
-    def publish(self, results: Sequence[Result], moment: Moment) -> None:
+    def publish(self, records: Sequence[Record], moment: Moment) -> None:
         for listener in self.listeners:
-            listener(results, moment)
+            listener(records, moment)
 
-    def __call__(self, frame: Frame, results: Sequence[Result]) -> None:
+    def on_results(self, job: Job, frame: Frame, records: Sequence[Record]) -> None:
         with self._lock:
-            lines = [result for result in results if isinstance(result, SeaLine)]
-            fused = [x for line in lines if (x := self._fusion.update(line, frame.clock_s))]
-            self.publish([*fused, *results], frame.moment)
-            for attitude in fused:
-                self._follow(attitude, lines[0], frame.clock_s)
-        for result in results:
-            if isinstance(result, Alarm):
-                self.health.note(result)
+            self._pass_on(self._pipeline.on_results(frame, records), frame.moment)
 
-    def _follow(self, attitude: Attitude, line: SeaLine, clock_s: float) -> None:
-        if attitude.status == OK or self._good_s is None:
-            self._good_s = clock_s
-        if attitude.status == OK:
-            self._attitudes.add(clock_s, attitude.roll_deg, attitude.pitch_deg)
-            self.health.clear("attitude")
-        elif clock_s - self._good_s > _OUTAGE_S:
-            self._good_s = clock_s
-            message = attitude.message or line.message or _OUTAGES.get(attitude.status)
-            broken = attitude.status in ("cameras_disagree", "wrong_calibration", "invalid")
-            self.health.report("attitude", attitude.status, message, fault=broken)
+    def on_sample(self, sample: Sample) -> None:
+        with self._lock:
+            for listener in self.sample_listeners:
+                listener(sample)
+            if records := self._pipeline.on_sample(sample):
+                self._pass_on(records, self._clock.moment())
 
-    def cross_check(self, sensors: Mapping[str, tuple[Series, float]], now_s: float) -> None:
-        """`sensors` holds what is heard on each output, and the limit of its drift."""
-        for output, (heard, limit_deg) in sensors.items():
-            if found := drift(self._attitudes, heard, now_s):
-                found = replace(found, source=output, time_s=unix_s())
-                self.publish([found, *self._drift_alarm(found, output, limit_deg)], Moment.now())
+    def tick(self) -> None:
+        self.on_sample(Tick(time_s=self._clock.unix_s(), clock_s=self._clock.now_s()))
 
-    def _drift_alarm(self, found: Drift, output: str, limit_deg: float) -> list[Alarm]:
-        worst = max(found.roll_deg or 0.0, found.pitch_deg or 0.0, key=abs)
-        before = output in self._drifting
-        if before == (abs(worst) > limit_deg * (_DRIFT_CLEARS if before else 1)):
-            return []
-        self._drifting ^= {output}
-        alarm = Alarm(
-            source=output,
-            time_s=found.time_s,
-            name=output,
-            alarm="drift",
-            active=not before,
-            value=worst,
-            limit=limit_deg,
-            unit="deg",
-        )
-        self.health.note(alarm)
-        return [alarm]
+    def _pass_on(self, records: Sequence[Record], moment: Moment) -> None:
+        self.publish(records, moment)
+        self.health.keep(records)

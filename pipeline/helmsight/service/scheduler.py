@@ -1,15 +1,15 @@
-"""Handing frames to jobs, aboard and in replay."""
+"""Handing live frames to jobs."""
 
 import threading
 from collections.abc import Callable, Sequence
 
 from helmsight.core.clock import Pacer
 from helmsight.core.frames import Frame
-from helmsight.core.results import Result
-from helmsight.core.threads import give_way
-from helmsight.service.jobs import Job
+from helmsight.core.records.base import Record
+from helmsight.core.threads import lower_priority
+from helmsight.tasks.job import Job
 
-Sink = Callable[[Frame, Sequence[Result]], None]
+Sink = Callable[[Job, Frame, Sequence[Record]], None]
 
 _NICENESS_STEP = 5  # Each gives a thread about a third of the share of a busy core.
 _OVERLOAD = 0.05  # The share of its frames that a job may drop before lower ones give way.
@@ -18,32 +18,25 @@ _USUAL_PERIOD_S = 0.03
 
 
 class Scheduler:
-    """Runs each job on its camera's frames, and gives the results to the sinks.
+    """Runs each job on its camera's frames, and gives the records to the sinks.
 
-    With `live`, each job has a thread and room for one waiting frame, which a newer one replaces,
-    so that a slow job holds up no other. Otherwise `submit` does all the work on every frame
-    before it returns, so that the results do not depend on timing.
+    Each job has a thread and room for one waiting frame, which a newer one replaces, so that a
+    slow job holds up no other.
     """
 
-    def __init__(self, jobs: Sequence[Job], sinks: Sequence[Sink], *, live: bool) -> None:
-        ranks = sorted({job.priority for job in jobs})
-        self.lanes = [Lane(job, sinks, ranks.index(job.priority)) for job in jobs]
-        self._live = live
+    def __init__(self, jobs: Sequence[Job], sinks: Sequence[Sink]) -> None:
+        ranks = sorted({job.setup.priority for job in jobs})
+        self.lanes = [Lane(job, sinks, ranks.index(job.setup.priority)) for job in jobs]
         self._counted = [(0, 0)] * len(jobs)
 
-    def __enter__(self) -> "Scheduler":
-        for lane in self.lanes if self._live else ():
-            lane.thread.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def start(self) -> None:
         for lane in self.lanes:
-            lane.stop()
+            lane.thread.start()
 
     def submit(self, frame: Frame) -> None:
         for lane in self.lanes:
-            if lane.job.camera == frame.camera:
-                (lane.offer if self._live else lane.work)(frame)
+            if lane.job.setup.camera == frame.camera:
+                lane.offer(frame)
 
     def balance(self) -> None:
         """Call this every second. While a job drops frames, the lowest ones below it slow down."""
@@ -70,27 +63,28 @@ class Lane:
         self.job, self.rank, self._sinks = job, rank, sinks
         self.done = self.dropped = self.failed = 0
         """`dropped` counts the frames that it was due to take, and did not."""
+        self.shed = 0
+        """The frames that it left out to make room for a higher job."""
         self.slowdown = 1.0
         self.working_on: Frame | None = None
         self.error: Exception | None = None
         """Why the latest frame failed."""
-        self.thread = threading.Thread(target=self._serve, name=job.subject, daemon=True)
-        self.shed = 0
+        self.thread = threading.Thread(target=self._serve, name=job.setup.subject, daemon=True)
         self._changed = threading.Condition()
         self._waiting: Frame | None = None
         self._pacer, self._slow_pacer = Pacer(), Pacer()
         self._stopping = False
 
-    def work(self, frame: Frame) -> None:
-        results = self.job.process(frame)
+    def _work(self, frame: Frame) -> None:
+        records = self.job.process(frame)
         for sink in self._sinks:
-            sink(frame, results)
+            sink(self.job, frame, records)
         self.done += 1
 
     def offer(self, frame: Frame) -> None:
-        if not self._pacer.admits(frame.clock_s, self.job.period_s):
+        if not self._pacer.admits(frame.clock_s, self.job.setup.period_s):
             return
-        slow_s = self.slowdown * (self.job.period_s or _USUAL_PERIOD_S)
+        slow_s = self.slowdown * (self.job.setup.period_s or _USUAL_PERIOD_S)
         if self.slowdown > 1 and not self._slow_pacer.admits(frame.clock_s, slow_s):
             self.shed += 1
             return
@@ -105,7 +99,7 @@ class Lane:
             self._changed.notify()
 
     def _serve(self) -> None:
-        give_way(_NICENESS_STEP * self.rank)
+        lower_priority(_NICENESS_STEP * self.rank)
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: self._waiting or self._stopping)
@@ -113,7 +107,7 @@ class Lane:
             if self.working_on is None or self._stopping:
                 return
             try:
-                self.work(self.working_on)
+                self._work(self.working_on)
                 self.error = None
             except Exception as error:
                 self.failed, self.error = self.failed + 1, error

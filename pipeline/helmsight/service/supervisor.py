@@ -1,12 +1,17 @@
 """Watching the service's own threads."""
 
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from helmsight.core.errors import EngineError, HelmsightError
+from helmsight.core.status import Status
+from helmsight.outputs.output import Output
 from helmsight.service.camera_watch import CameraWatch
 from helmsight.service.health import HealthBoard
 from helmsight.service.scheduler import Lane
-from helmsight.service.wire import Wire
+
+if TYPE_CHECKING:
+    from helmsight.service.recorder import Recorder
 
 TICK_S = 0.1
 
@@ -14,6 +19,7 @@ TICK_S = 0.1
 _HUNG_TICKS = {0: 40}  # By rank: the first has little to do for a frame.
 _LOWER_HUNG_TICKS = 200
 _STUCK_CAMERA_TICKS = 600
+_STUCK_RECORDER_TICKS = 100
 
 
 class WorkerError(HelmsightError):
@@ -22,9 +28,14 @@ class WorkerError(HelmsightError):
 
 class Supervisor:
     def __init__(
-        self, health: HealthBoard, cameras: Sequence[CameraWatch], wires: Mapping[str, Wire]
+        self,
+        health: HealthBoard,
+        cameras: Sequence[CameraWatch],
+        outputs: Mapping[str, Output],
+        recorder: "Recorder | None" = None,
     ) -> None:
-        self._health, self._cameras, self._wires = health, cameras, wires
+        self._health, self._cameras, self._outputs = health, cameras, outputs
+        self._recorder = recorder
         self._unchanged: dict[object, tuple[object, int]] = {}
         self._stale: set[str] = {camera.name for camera in cameras}
 
@@ -40,16 +51,25 @@ class Supervisor:
             self._check_lane(lane)
         for camera in self._cameras:
             self._check_camera(camera, now_s)
-        for name, wire in self._wires.items():
-            if not wire.thread.is_alive():
+        for name, output in self._outputs.items():
+            if not output.is_alive():
                 raise WorkerError(f"The writer of output {name} has died.")
-            if wire.fault:
-                self._health.report(f"output {name}", "failed", wire.fault)
+            if output.fault:
+                self._health.report(f"output {name}", Status.FAILED, output.fault)
             else:
                 self._health.clear(f"output {name}")
+        if self._recorder:
+            self._check_recorder(self._recorder)
+
+    def _check_recorder(self, recorder: "Recorder") -> None:
+        """The values matter more than their recording, so its trouble restarts nothing."""
+        stuck = self._ticks_on(recorder, recorder.last_progress_s) > _STUCK_RECORDER_TICKS
+        if stuck or not recorder.thread.is_alive():
+            message = "Nothing has been written for a while. Check the disk."
+            self._health.report("recording", Status.FAILED, message)
 
     def _check_lane(self, lane: Lane) -> None:
-        subject, error = lane.job.subject, lane.error
+        subject, error = lane.job.setup.subject, lane.error
         ticks = self._ticks_on(lane, lane.working_on and lane.done + lane.failed)
         limit = _HUNG_TICKS.get(lane.rank, _LOWER_HUNG_TICKS)
         if not lane.thread.is_alive() or ticks > limit:
@@ -57,18 +77,22 @@ class Supervisor:
         if isinstance(error, EngineError):
             raise error
         if error:
-            self._health.report(subject, "failed", f"It failed with {error!r}. Please report this.")
+            self._health.report(
+                subject, Status.FAILED, f"It failed with {error!r}. Please report this."
+            )
         else:
             self._health.clear(subject)
 
     def _check_camera(self, camera: CameraWatch, now_s: float) -> None:
-        stuck = self._ticks_on(camera, camera.stirred_s) > _STUCK_CAMERA_TICKS
+        stuck = self._ticks_on(camera, camera.last_progress_s) > _STUCK_CAMERA_TICKS
         if stuck or not camera.thread.is_alive():
             raise WorkerError(f"GStreamer has hung on {camera.subject}.")
         if not camera.is_stale(now_s):
             self._stale.discard(camera.name)
         elif camera.name not in self._stale:
             self._stale.add(camera.name)
-            for wire in self._wires.values():
-                wire.withdraw(camera.name)
-            self._health.report(camera.subject, "lost", "Its frames have stopped, or come late.")
+            for output in self._outputs.values():
+                output.withdraw(camera.name)
+            self._health.report(
+                camera.subject, Status.LOST, "Its frames have stopped, or come late."
+            )

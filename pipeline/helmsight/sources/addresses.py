@@ -50,7 +50,7 @@ class Source:
             camera = f"v4l2src device={_quoted(self.address)}"
             # USB carries large raw frames only at a few a second, so MJPEG comes first.
             mjpeg = f"{camera} ! image/jpeg{mode}"
-            decoded = [f"{mjpeg} ! nvv4l2decoder mjpeg=1 ! {from_nvmm}"] * hardware
+            decoded = [f"{mjpeg} ! nvv4l2decoder mjpeg=1 ! {from_nvmm}"] if hardware else []
             return [*decoded, f"{mjpeg} ! jpegdec", f"{camera} ! video/x-raw{mode}"]
         if self.file:
             stream, upright = f"filesrc location={_quoted(str(self.file))}", _UPRIGHT
@@ -61,7 +61,9 @@ class Source:
                 f"{without_passwords(self.address)!r} is not a camera source. Use "
                 "file:///clip.mp4, 'gst: PIPELINE', rtsp://HOST/PATH, /dev/video0 or csi://0."
             )
-        decoded = [f"{stream} ! parsebin ! nvv4l2decoder ! {from_nvmm}{upright}"] * hardware
+        decoded = (
+            [f"{stream} ! parsebin ! nvv4l2decoder ! {from_nvmm}{upright}"] if hardware else []
+        )
         software = "decodebin force-sw-decoders=true" if hardware else "decodebin"
         return [*decoded, f"{stream} ! {software}{upright}{scaled}"]
 

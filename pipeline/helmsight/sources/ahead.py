@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from helmsight.core.threads import give_way
+from helmsight.core.threads import lower_priority
 
 T = TypeVar("T")
 
@@ -24,8 +24,8 @@ def _results(pending: Iterator[Callable[[], T]], ahead: int) -> Generator[Any, N
     """One thread fetches the calls, and a few others make them. The first item is no result."""
     decoders = min(len(os.sched_getaffinity(0)), 3)
     with (
-        ThreadPoolExecutor(decoders, "decode", give_way, (_NICENESS,)) as decoding,
-        ThreadPoolExecutor(1, "read", give_way, (_NICENESS,)) as reading,
+        ThreadPoolExecutor(decoders, "decode", lower_priority, (_NICENESS,)) as decoding,
+        ThreadPoolExecutor(1, "read", lower_priority, (_NICENESS,)) as reading,
     ):
 
         def read() -> "Future[T] | None":

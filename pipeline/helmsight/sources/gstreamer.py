@@ -9,9 +9,10 @@ import cv2
 import numpy as np
 
 from helmsight.core.arrays import Image
-from helmsight.core.clock import monotonic_s, unix_s
+from helmsight.core.clock import SYSTEM_CLOCK, Clock
 from helmsight.core.errors import ConfigError, InputError
 from helmsight.core.frames import Frame
+from helmsight.core.pictures import BgrPicture
 from helmsight.sources.addresses import HARDWARE_ELEMENTS, Source, without_passwords
 from helmsight.sources.freshness import RemoteClock
 from helmsight.sources.images import check_file
@@ -48,7 +49,11 @@ def has_element(name: str) -> bool:
 
 
 def open_camera(
-    name: str, source: Source, latency_s: float, waiting: Callable[[float], bool]
+    name: str,
+    source: Source,
+    latency_s: float,
+    waiting: Callable[[float], bool],
+    clock: Clock = SYSTEM_CLOCK,
 ) -> tuple["GstCamera", Frame]:
     """The first of the source's pipelines that delivers, and its first frame.
 
@@ -58,9 +63,11 @@ def open_camera(
     for line in lines:
         try:
             with ExitStack() as stack:
-                camera = stack.enter_context(closing(GstCamera(name, source, line, latency_s)))
-                camera.is_fallback, started_s = line != lines[0], monotonic_s()
-                while waiting(monotonic_s() - started_s):
+                camera = stack.enter_context(
+                    closing(GstCamera(name, source, line, latency_s, clock))
+                )
+                camera.is_fallback, started_s = line != lines[0], clock.now_s()
+                while waiting(clock.now_s() - started_s):
                     if frame := camera.read(POLL_S):
                         stack.pop_all()
                         return camera, frame
@@ -78,9 +85,16 @@ class _UnsuitableError(InputError):
 class GstCamera:
     """One run of a camera's pipeline, which must be closed. A `file://` source loops."""
 
-    def __init__(self, name: str, source: Source, line: str, latency_s: float = 0.0) -> None:
+    def __init__(
+        self,
+        name: str,
+        source: Source,
+        line: str,
+        latency_s: float = 0.0,
+        clock: Clock = SYSTEM_CLOCK,
+    ) -> None:
         self._gst, self._video, glib = gstreamer()
-        self._name, self._latency_s = name, latency_s
+        self._name, self._latency_s, self._clock = name, latency_s, clock
         self._file = source.file
         self._remote_clock = RemoteClock() if source.is_remote else None
         self._delivered = False
@@ -118,11 +132,16 @@ class GstCamera:
             return None
         self._frames_this_lap, self._delivered = self._frames_this_lap + 1, True
         age_s = self._age_s(sample) + self._latency_s
-        time_s, arrived_s = unix_s() - age_s, monotonic_s()
+        time_s, arrived_s = self._clock.unix_s() - age_s, self._clock.now_s()
         info = self._video.VideoInfo.new_from_caps(sample.get_caps())
         image = self._pixels(sample.get_buffer(), info)
         return Frame(
-            self._name, image, time_s, arrived_s - age_s, info.par_n / info.par_d, arrived_s
+            self._name,
+            BgrPicture(image),
+            time_s,
+            arrived_s - age_s,
+            info.par_n / info.par_d,
+            arrived_s,
         )
 
     def _drain_bus(self) -> None:
@@ -151,9 +170,9 @@ class GstCamera:
         if clock is None or due == self._gst.CLOCK_TIME_NONE:
             return 0.0
         age_s = float((clock.get_time() - self._pipeline.get_base_time() - due) / self._gst.SECOND)
-        return (
-            self._remote_clock.age_s(age_s, monotonic_s()) if self._remote_clock else max(age_s, 0)
-        )
+        if self._remote_clock:
+            return self._remote_clock.age_s(age_s, self._clock.now_s())
+        return max(age_s, 0)
 
     def _pixels(self, buffer: Any, info: Any) -> Image:
         layout = self._video.buffer_get_video_meta(buffer) or info

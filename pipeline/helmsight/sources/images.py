@@ -46,6 +46,11 @@ def check_size(path: Path | str, width: int, height: int) -> None:
 
 def read_image(path: Path) -> Image:
     """The picture, turned upright by its EXIF tag. Its size is checked before it is decoded."""
+    return as_bgr(read_pixels(path))
+
+
+def read_pixels(path: Path) -> Array:
+    """Like `read_image`, but 16-bit grey is left as it is."""
     return _read(path, partial(_pixels, path))
 
 
@@ -93,7 +98,7 @@ def _read(path: Path, convert: Callable[[Pillow.Image], Array]) -> Array:
         raise InputError(f"{path} is cut off or damaged ({error}). Copy it again.") from error
 
 
-def _pixels(path: Path, picture: Pillow.Image) -> Image:
+def _pixels(path: Path, picture: Pillow.Image) -> Array:
     if picture.format in ("JPEG", "MPO") and picture.mode == "RGB":
         # OpenCV gives Pillow's pixels, without its three copies of them.
         flags = cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION
@@ -101,7 +106,7 @@ def _pixels(path: Path, picture: Pillow.Image) -> Image:
             raise ValueError("its JPEG data ends early or is wrong")
         return image
     if picture.mode.startswith("I"):
-        return as_bgr(np.asarray(picture).clip(0, 65535).astype(np.uint16))
+        return np.asarray(picture).clip(0, 65535).astype(np.uint16)
     colour = picture if picture.mode == "RGB" else picture.convert("RGB")
     return cv2.cvtColor(np.asarray(colour), cv2.COLOR_RGB2BGR)
 

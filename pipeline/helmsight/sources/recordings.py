@@ -8,14 +8,15 @@ from functools import partial
 from pathlib import Path
 
 from helmsight.core.errors import InputError
-from helmsight.core.frames import Frame
+from helmsight.core.frames import as_bgr
+from helmsight.core.pictures import BgrPicture
 from helmsight.sources.images import (
     check_file,
     in_order,
     list_images,
-    try_image,
+    read_pixels,
 )
-from helmsight.sources.recording import ImuSink, Pending, Recording, Span
+from helmsight.sources.recording import Decoded, Pending, Recording, Span, picture_of
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +63,8 @@ class ImageFolder(Recording):
         self.path, self.files = folder, list_images(folder)
         self.streams = {"": len(self.files)}
         stamps = [stamp for path in self.files if (stamp := _unix_time_s(path.stem)) is not None]
-        if fps is None and len(stamps) == len(self.files):
+        self._is_timed = fps is not None or len(stamps) == len(self.files)
+        if fps is None and self._is_timed:
             self._times_s = sorted(stamps)
             self.files.sort(key=lambda path: _unix_time_s(path.stem) or 0)
         else:
@@ -76,16 +78,20 @@ class ImageFolder(Recording):
         self.fps = (len(self.files) - 1) / duration_s if duration_s else 1.0
 
     def pending(
-        self, cameras: Mapping[str, str], span: Span, imu: ImuSink | None = None
+        self, cameras: Mapping[str, str], span: Span, enough_rows: float
     ) -> Iterator[Pending]:
         for path, time_s in zip(self.files, self._times_s, strict=True):
             if span.holds(time_s - self._times_s[0]):
-                yield partial(_photo, cameras[""], path, time_s)
+                yield partial(self._photo, cameras[""], path, time_s)
 
-
-def _photo(camera: str, path: Path, time_s: float) -> Frame | InputError:
-    image = try_image(path)
-    return image if isinstance(image, InputError) else Frame(camera, image, time_s, time_s)
+    def _photo(self, camera: str, path: Path, time_s: float) -> Decoded | InputError:
+        try:
+            pixels = read_pixels(path)
+        except InputError as error:
+            return error
+        if self._is_timed:
+            return Decoded(camera, picture_of(pixels), time_s)
+        return Decoded(camera, BgrPicture(as_bgr(pixels)), time_s, repeated=False)
 
 
 def _unix_time_s(stem: str) -> float | None:

@@ -15,9 +15,9 @@ from av.video.reformatter import VideoReformatter
 
 from helmsight.core.arrays import Array, Image
 from helmsight.core.errors import InputError
-from helmsight.core.frames import Frame, Planes
+from helmsight.core.pictures import BgrPicture, PlanarPicture
 from helmsight.sources.images import MAX_PIXELS, check_size, is_image_name
-from helmsight.sources.recording import ImuSink, Pending, Recording, Span, ready
+from helmsight.sources.recording import Decoded, Pending, Recording, Span, ready
 
 _SEEK_S = 10.0  # A later start is sought, where an earlier one is decoded up to.
 _PLANAR = {f"yuv{span}{chroma}p" for span in ("", "j") for chroma in (420, 422, 444)}
@@ -51,7 +51,7 @@ class Converter:
         self._camera, self._enough_rows, self._aspect = camera, enough_rows, pixel_aspect
         self._reformatter, self._lock = VideoReformatter(), threading.Lock()
 
-    def frame(self, picture: av.VideoFrame, time_s: float) -> Frame:
+    def frame(self, picture: av.VideoFrame, time_s: float) -> Decoded:
         turns, layout = round(picture.rotation / 90) % 4, picture.format.name
         if picture.height >= self._enough_rows and layout in _PLANAR and not turns:
             yuv = [
@@ -61,10 +61,10 @@ class Converter:
             full = "j" in layout or picture.color_range == _FULL_RANGE
             to_bgr = _bgr_from_yuv(bt709=picture.colorspace == _BT709, full_range=full)
             size = picture.width, picture.height
-            planes = Planes(yuv, size, cache(partial(self._image, picture)), to_bgr)
-            return Frame(self._camera, planes, time_s, time_s, self._aspect)
+            planes = PlanarPicture(yuv, size, partial(self._image, picture), to_bgr)
+            return Decoded(self._camera, planes, time_s, self._aspect)
         image = np.ascontiguousarray(np.rot90(self._image(picture), turns))
-        return Frame(self._camera, image, time_s, time_s, self._aspect ** (-1) ** turns)
+        return Decoded(self._camera, BgrPicture(image), time_s, self._aspect ** (-1) ** turns)
 
     def _image(self, picture: av.VideoFrame) -> Image:
         with self._lock:
@@ -103,14 +103,14 @@ class VideoFile(Recording):
         )
 
     def pending(
-        self, cameras: Mapping[str, str], span: Span, imu: ImuSink | None = None
+        self, cameras: Mapping[str, str], span: Span, enough_rows: float
     ) -> Iterator[Pending]:
         count, time_s = 0, 0.0
         with self._open() as video:
             stream = video.streams.video[0]
             set_up(stream.codec_context)
             aspect, start = float(stream.sample_aspect_ratio or 1), stream.start_time or 0
-            converter = Converter(cameras[""], self.enough_rows, aspect)
+            converter = Converter(cameras[""], enough_rows, aspect)
             if span.start_s > _SEEK_S and self.frame_count:
                 sought_s = min(span.start_s, self.frame_count / self.fps) - _SEEK_S / 2
                 with suppress(av.FFmpegError):
@@ -131,7 +131,7 @@ class VideoFile(Recording):
         # Sound may outlast the pictures, so it is the packets of all streams that must fall short.
         is_cut = packets.reached_s < 0.98 * self._lasts_s - 3 / self.fps
         if count == 0 or is_cut or packets.damaged:
-            total = f" of its {self.frame_count}" * bool(self.frame_count)
+            total = f" of its {self.frame_count}" if self.frame_count else ""
             told = f"{self.path} is cut off or damaged: {count}{total} frames"
             yield ready(InputError(f"{told}, over {time_s:.1f} s, could be read."))
 

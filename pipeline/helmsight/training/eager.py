@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import torch
 
-from helmsight.training.recipe import load_recipe
+from helmsight.training.models import load_recipe
 from helmsight.training.sea.context_net import ContextNet
 
 

@@ -13,10 +13,10 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from torch.utils.data import DataLoader, Dataset
 from tqdm import tqdm
 
-from helmsight.core.errors import ConfigError
+from helmsight.training.checkpoint import Parts, resume, save, start_from
 from helmsight.training.hardware import autocast, best_device
 from helmsight.training.mobilenet import MobileNetTrunk
-from helmsight.training.recipe import Recipe
+from helmsight.training.recipe import Recipe, WithTrunk
 from helmsight.training.task import Network, Sample, Task
 
 log = logging.getLogger(__name__)
@@ -28,7 +28,7 @@ _DELICATE_RATE = 0.02
 class _Samples(Dataset[Sample]):
     """Each sample depends only on the seed and its index, so a resumed run sees the same data."""
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task[Any]) -> None:
         self.task = task
 
     def __getitem__(self, index: int) -> Sample:
@@ -54,42 +54,43 @@ def _optimiser(network: Network, recipe: Recipe) -> torch.optim.Optimizer:
 
 
 def train(
-    task: Task, checkpoint: Path, *, start: Path | None = None, workers: int = 0, fuse: bool = False
+    task: Task[Any],
+    checkpoint: Path,
+    *,
+    start: Path | None = None,
+    workers: int = 0,
+    fuse: bool = False,
 ) -> Network:
     """Train to the recipe's last step, resuming from `checkpoint` if it exists.
 
     `start` is another run's checkpoint to fine-tune, and `fuse` uses `torch.compile`.
     Returns the moving average of the weights, on the CPU.
     """
-    recipe = task.recipe
+    recipe: Recipe = task.recipe
     torch.manual_seed(recipe.seed)
     cv2.setNumThreads(1)
     device = best_device()
     torch.backends.cudnn.benchmark = True
     network = task.network()
     if start is not None:
-        network.load_state_dict(torch.load(start, map_location="cpu")["average"])
+        start_from(start, network)
+    pretrained = recipe.trunk if isinstance(recipe, WithTrunk) else None
     for trunk in network.modules():
-        if recipe.trunk and isinstance(trunk, MobileNetTrunk):
+        if pretrained and isinstance(trunk, MobileNetTrunk):
             if device.type == "cpu":
                 trunk.freeze_costly_layers()
             if start is None and not checkpoint.exists():
-                trunk.load_pretrained(recipe.trunk)
+                trunk.load_pretrained(pretrained)
     network.to(device=device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     decay = 1 - 1 / max(1, min(500, recipe.steps // 20))
     blend = get_ema_multi_avg_fn(decay)  # type: ignore[no-untyped-call]
     average = AveragedModel(network, multi_avg_fn=blend, use_buffers=True)
     optimiser = _optimiser(network, recipe)
-    parts: dict[str, Any] = {"network": network, "average": average.module, "optimiser": optimiser}
+    parts: Parts = {"network": network, "average": average.module, "optimiser": optimiser}
     done = 0
     if checkpoint.exists():
-        saved = torch.load(checkpoint, map_location=device)
-        if Recipe(**saved["recipe"] | {"steps": recipe.steps}) != recipe:
-            raise ConfigError(f"{checkpoint} was made with another recipe. Choose another --out.")
-        for name, part in parts.items():
-            part.load_state_dict(saved[name])
+        done = resume(checkpoint, parts, recipe)
         average.n_averaged.fill_(1)
-        done = saved["step"]
         log.info("Resuming from step %d of %d.", done, recipe.steps)
 
     batches = DataLoader(
@@ -118,10 +119,7 @@ def train(
         for name, term in terms.items():
             totals[name].append(term.item())
         if step % CHECKPOINT_STEPS == 0 or step == recipe.steps:
-            state = {name: part.state_dict() for name, part in parts.items()}
-            partial = checkpoint.with_suffix(".partial")
-            torch.save({**state, "step": step, "recipe": recipe.model_dump()}, partial)
-            partial.replace(checkpoint)
+            save(checkpoint, parts, step, recipe)
             means = ", ".join(f"{name} {np.mean(values):.4f}" for name, values in totals.items())
             log.info("Step %d: %s", step, means)
             totals.clear()

@@ -1,24 +1,27 @@
 """Training a model by its name."""
 
 from pathlib import Path
+from typing import Any
 
+from helmsight.core.settings import load_toml
 from helmsight.training.edges.task import EdgeTask
-from helmsight.training.export import export
+from helmsight.training.export import check_exportable, export
 from helmsight.training.gauge.finder import FinderTask
 from helmsight.training.gauge.macunet import MacuTask
 from helmsight.training.gauge.needle_net import NeedleTask
 from helmsight.training.gauge.text_net import TextTask
 from helmsight.training.loop import train
-from helmsight.training.recipe import Recipe
+from helmsight.training.recipe import Recipe, WithHead
 from helmsight.training.sea.context_net import ContextTask
 from helmsight.training.sea.paper_net import PaperTask
 from helmsight.training.sea.scene_task import SceneTask
-from helmsight.training.task import Network, Task
+from helmsight.training.task import Task
 from helmsight.training.teaching import TaughtTask
 
-_TEACHER_SETTINGS = {"batch": 24, "learning_rate": 0.0015}
+RECIPES = Path(__file__).parent / "recipes"
+"""A link to the repository's engines/, of which a wheel holds a copy."""
 
-TASKS: dict[str, type[Task]] = {
+TASKS: dict[str, type[Task[Any]]] = {
     "sealine": ContextTask,
     "sealine-paper": PaperTask,
     "macunet": MacuTask,
@@ -30,13 +33,9 @@ TASKS: dict[str, type[Task]] = {
 }
 
 
-def _teacher(task: TaughtTask, checkpoint: Path, workers: int) -> Network:
-    recipe = task.recipe
-    task.recipe = recipe.model_copy(update=_TEACHER_SETTINGS | {"steps": recipe.teacher_steps})
-    task.trains_teacher = True
-    teacher = train(task, checkpoint, workers=workers)
-    task.recipe, task.trains_teacher = recipe, False
-    return teacher
+def load_recipe(model: str, path: Path | None = None) -> Recipe:
+    schema: type[Recipe] = TASKS[model].recipe_type
+    return load_toml(path or RECIPES / model / "recipe.toml", schema)
 
 
 def train_and_export(
@@ -50,17 +49,17 @@ def train_and_export(
     fuse: bool = False,
 ) -> Path:
     """Returns the ONNX file."""
+    check_exportable(model, TASKS[model].build(recipe))
     task = TASKS[model](recipe, data)
     out.mkdir(parents=True, exist_ok=True)
-    if isinstance(task, TaughtTask) and recipe.teacher:
-        task.teacher = _teacher(task, out / f"{model}-teacher.pt", workers)
+    if isinstance(task, TaughtTask) and task.recipe.teacher:
+        teacher = task.train_teacher(out / f"{model}-teacher.pt", workers)
         if fuse:
-            task.teacher.compile()
+            teacher.compile()
     network = train(task, out / f"{model}.pt", start=start, workers=workers, fuse=fuse)
-    if recipe.head_steps:
+    if isinstance(recipe, WithHead) and recipe.head_steps:
         second = {"steps": recipe.head_steps, "head_steps": 0, "head_only": True}
         task.recipe = recipe.model_copy(update=second)
         first = out / f"{model}.pt"
         network = train(task, out / f"{model}-head.pt", start=first, workers=workers, fuse=fuse)
-    export(network, out / f"{model}.onnx")
-    return out / f"{model}.onnx"
+    return export(model, network, out)

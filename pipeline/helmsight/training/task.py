@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Generic, TypeVar
 
 from numpy.random import Generator
 from torch import Tensor, nn
@@ -12,6 +13,7 @@ from helmsight.training.recipe import Recipe
 
 Sample = dict[str, Array]
 Batch = dict[str, Tensor]
+RecipeT = TypeVar("RecipeT", bound=Recipe)
 
 
 class Network(nn.Module, ABC):
@@ -35,12 +37,20 @@ class Network(nn.Module, ABC):
         return self
 
 
-class Task(ABC):
-    def __init__(self, recipe: Recipe, data: Path) -> None:
+class Task(ABC, Generic[RecipeT]):
+    recipe_type: type[RecipeT]
+
+    def __init__(self, recipe: RecipeT, data: Path) -> None:
         self.recipe = recipe
 
+    @staticmethod
     @abstractmethod
-    def network(self) -> Network: ...
+    def build(recipe: RecipeT) -> Network:
+        """The network that ships, untrained. It needs no data, so a recipe can be checked first."""
+
+    def network(self) -> Network:
+        """The one that the loop trains."""
+        return self.build(self.recipe)
 
     @abstractmethod
     def sample(self, rng: Generator, index: int) -> Sample:

@@ -7,20 +7,35 @@ answers on every crop, labelled or not, are many more examples.
 from abc import abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TypeVar
 
 import torch
+from pydantic import PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
 
+from helmsight.core.errors import ConfigError
+from helmsight.training.checkpoint import OtherNetworkError
 from helmsight.training.dinov2 import Dinov2
 from helmsight.training.hardware import autocast
 from helmsight.training.layers import conv_block, planes
+from helmsight.training.loop import train
 from helmsight.training.mobilenet import MobileNetTrunk
-from helmsight.training.recipe import Recipe
+from helmsight.training.recipe import WithTrunk, WithUnlabelled
 from helmsight.training.task import Batch, Network, Task
 
 _CELL_PX = 12  # Of the picture, for each of DINOv2's patches.
 _WIDTHS = (128, 96, 64)  # At strides 8, 4 and 2.
+_TEACHER_SETTINGS = {"batch": 24, "learning_rate": 0.0015}
+
+
+class TaughtRecipe(WithUnlabelled, WithTrunk):
+    teacher: str | None = None
+    """A DINOv2 to fine-tune: a name on the Hugging Face hub, or a folder."""
+    teacher_steps: PositiveInt = 1500
+
+
+TaughtRecipeT = TypeVar("TaughtRecipeT", bound=TaughtRecipe)
 
 
 class Teacher(Network):
@@ -56,19 +71,16 @@ class Teacher(Network):
         return self(image)  # type: ignore[no-any-return]
 
 
-class TaughtTask(Task):
+class TaughtTask(Task[TaughtRecipeT]):
     """With a recipe's `teacher`, it is trained twice: as the teacher's task, and as the pupil's."""
 
     maps: int
     """How many the teacher gives."""
 
-    def __init__(self, recipe: Recipe, data: Path) -> None:
+    def __init__(self, recipe: TaughtRecipeT, data: Path) -> None:
         super().__init__(recipe, data)
         self.teacher: Network | None = None
         self.trains_teacher = False
-
-    @abstractmethod
-    def pupil(self) -> Network: ...
 
     @abstractmethod
     def targets(self, batch: Batch, taught: Tensor | None) -> Tensor:
@@ -77,7 +89,22 @@ class TaughtTask(Task):
     def network(self) -> Network:
         if self.trains_teacher and self.recipe.teacher:
             return Teacher(self.recipe.teacher, self.maps)
-        return self.pupil()
+        return super().network()
+
+    def train_teacher(self, checkpoint: Path, workers: int) -> Network:
+        """From then on the task is the pupil's."""
+        recipe = self.recipe
+        self.recipe = recipe.model_copy(update=_TEACHER_SETTINGS | {"steps": recipe.teacher_steps})
+        self.trains_teacher = True
+        try:
+            self.teacher = train(self, checkpoint, workers=workers)
+        except OtherNetworkError as error:
+            raise ConfigError(
+                f"{checkpoint} holds a teacher from another release, which cannot be resumed. "
+                "Delete that file to train the teacher again; the pupil's checkpoint still serves."
+            ) from error
+        self.recipe, self.trains_teacher = recipe, False
+        return self.teacher
 
     @torch.no_grad()
     def prepared(self, batch: Batch) -> Batch:

@@ -9,15 +9,17 @@ from tqdm import tqdm
 
 from helmsight.calibration.camera import Camera
 from helmsight.calibration.mount import Mount, rotation
+from helmsight.calibration.writing import inline_mount_text, mount_text
 from helmsight.core.arrays import Array
 from helmsight.core.errors import ConfigError, InputError
-from helmsight.core.paths import refuse_existing, refuse_overwriting
-from helmsight.core.results import SeaLine
+from helmsight.core.paths import refuse_existing, refuse_overwriting, write_text
+from helmsight.core.records.attitude import SeaLine
 from helmsight.engines.loader import EngineOptions, EngineSet
 from helmsight.perception.sealine.estimator import ENOUGH_ROWS
-from helmsight.service.jobs import sealine_job
-from helmsight.sources.recording import Recording
-from helmsight.workflows.replay_plan import with_own_lens
+from helmsight.replay.plan import with_own_lens
+from helmsight.sources.recording import Decoding, Recording
+from helmsight.tasks.job import Job
+from helmsight.tasks.table import task_setup
 
 log = logging.getLogger(__name__)
 
@@ -42,11 +44,9 @@ def calibrate_mount(
     refuse_existing(out, force=force)
     downs, frames = [], 0
     with EngineSet(options) as engines:
-        job = sealine_job("camera", camera, engines)
-        recording.enough_rows = ENOUGH_ROWS
-        for frame in tqdm(
-            recording.frames("camera", topic), total=recording.frame_count, disable=None
-        ):
+        job = Job(task_setup("sealine", "camera", geometry=camera), engines.open)
+        pictures = recording.frames("camera", topic, Decoding(ENOUGH_ROWS, whole=False))
+        for frame in tqdm(pictures, total=recording.frame_count, disable=None):
             if isinstance(frame, InputError):
                 log.warning("%s", frame)
                 continue
@@ -63,11 +63,8 @@ def calibrate_mount(
             "Record at sea in good light, with the lens calibrated."
         )
     mount = _mean_mount(np.array(downs), facing_deg)
-    fields = [f"{name} = {value:g}" for name, value in vars(mount).items()]
-    out.write_text("\n".join(["format = 1", *fields, ""]), encoding="utf-8")
-    return (
-        f'Wrote {out}. In the config, give mount = "{out}", or:\nmount = {{ {", ".join(fields)} }}'
-    )
+    write_text(out, mount_text(mount))
+    return f'Wrote {out}. In the config, give mount = "{out}", or:\n{inline_mount_text(mount)}'
 
 
 def _mean_mount(downs: Array, facing_deg: float) -> Mount:

@@ -1,4 +1,4 @@
-"""`helmsight demo`: a rendered voyage through the scheduler and out of a pseudo-terminal."""
+"""`helmsight demo`: a rendered voyage through the pipeline and out of a pseudo-terminal."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,17 +10,24 @@ import numpy as np
 from helmsight.calibration.camera import Camera
 from helmsight.core.arrays import Image
 from helmsight.core.frames import Frame
-from helmsight.core.results import GaugeReading, Result, SeaLine
+from helmsight.core.pictures import BgrPicture
+from helmsight.core.records.attitude import SeaLine
+from helmsight.core.records.base import Record
+from helmsight.core.records.gauge import GaugeReading
 from helmsight.engines.loader import EngineOptions, EngineSet
-from helmsight.outputs.pictures import VideoFileWriter
-from helmsight.outputs.records import summary
-from helmsight.rendering.overlay import annotated
+from helmsight.outputs.overlay import annotated
+from helmsight.outputs.video import VideoFileWriter
+from helmsight.outputs.wire.nmea import NmeaSettings
 from helmsight.rendering.panel import Panel
 from helmsight.rendering.panorama import HEIGHT_M
 from helmsight.rendering.voyage import HFOV_DEG, Voyage
-from helmsight.service.jobs import gauge_job, sealine_job
-from helmsight.service.output_config import OutputConfig
-from helmsight.service.replay import replay
+from helmsight.replay.driver import Driver
+from helmsight.replay.port import speaking
+from helmsight.tasks.dial import dial_gauges
+from helmsight.tasks.job import Job
+from helmsight.tasks.pipeline import Pipeline
+from helmsight.tasks.table import task_setup
+from helmsight.tasks.task import channels_of
 from helmsight.workflows.terminal import PseudoTerminal
 
 _FPS = 12
@@ -33,14 +40,14 @@ class _Scoreboard:
         self._voyage, self._panel = voyage, panel
         self._errors: dict[tuple[str, str], list[float]] = defaultdict(list)
 
-    def add(self, result: Result, time_s: float) -> None:
-        if isinstance(result, SeaLine):
+    def add(self, record: Record, time_s: float) -> None:
+        if isinstance(record, SeaLine):
             roll, pitch = self._voyage.attitude_deg(time_s)
-            self._note("roll", "deg", result.roll_deg, roll)
-            self._note("pitch", "deg", result.pitch_deg, pitch)
-        elif isinstance(result, GaugeReading) and result.name and result.unit:
+            self._note("roll", "deg", record.roll_deg, roll)
+            self._note("pitch", "deg", record.pitch_deg, pitch)
+        elif isinstance(record, GaugeReading) and record.name and record.unit:
             self._note(
-                result.name, result.unit, result.value, self._panel.value(result.name, time_s)
+                record.name, record.unit, record.value, self._panel.value(record.name, time_s)
             )
 
     def _note(self, name: str, unit: str, value: float | None, truth: float) -> None:
@@ -62,30 +69,33 @@ def run_demo(video_path: Path, seconds: float, options: EngineOptions) -> None:
         panel = Panel()
         voyage = Voyage((panel.size[0], 540))
         camera = Camera(hfov_deg=HFOV_DEG, height_m=HEIGHT_M, min_shore_distance_m=2000)
-        jobs = [sealine_job("bow", camera, engines), gauge_job("panel", engines, panel.dials)]
+        setups = [
+            task_setup("sealine", "bow", geometry=camera),
+            task_setup("gauge", "panel", gauges=dial_gauges("panel", panel.dials)),
+        ]
+        jobs = [Job(setup, engines.open) for setup in setups]
         scoreboard = _Scoreboard(voyage, panel)
         pictures: list[Image] = []
 
         def frames() -> Iterator[Frame]:
             for index in range(round(seconds * _FPS)):
                 time_s = index / _FPS
-                yield Frame("bow", voyage.picture(time_s), time_s, time_s)
-                yield Frame("panel", panel.picture(time_s), time_s, time_s)
+                yield Frame("bow", BgrPicture(voyage.picture(time_s)), time_s, time_s)
+                yield Frame("panel", BgrPicture(panel.picture(time_s)), time_s, time_s)
 
         def print_sentences() -> None:
             for line in terminal.lines():
                 print(line.decode("ascii").rstrip(), flush=True)
 
-        def show(frame: Frame, results: list[Result]) -> None:
-            for result in results:
-                scoreboard.add(result, frame.time_s)
-            pictures.append(annotated(frame.image, results, summary))
-            if frame.camera == "panel":
-                video.write(np.vstack(pictures))
-                pictures.clear()
-            print_sentences()
-
-        with OutputConfig(port=terminal.path).wire(dials=panel.dials) as wire:
-            replay(frames(), jobs, show, wire)
+        with speaking(NmeaSettings(port=terminal.path), channels_of(setups)) as port:
+            for frame, records in Driver(port).run(frames(), Pipeline(setups), jobs):
+                assert isinstance(frame, Frame)
+                for record in records:
+                    scoreboard.add(record, frame.time_s)
+                pictures.append(annotated(frame.image, records))
+                if frame.camera == "panel":
+                    video.write(np.vstack(pictures))
+                    pictures.clear()
+                print_sentences()
         print_sentences()
     print("", *scoreboard.lines(), "", f"The annotated video is {video_path}", sep="\n")

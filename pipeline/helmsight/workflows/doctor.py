@@ -5,23 +5,25 @@ import grp
 import os
 import shlex
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-import numpy as np
-
-from helmsight.core.errors import EngineError, HelmsightError, InputError, OutputError
+from helmsight.config.vessel import Config, load_config
+from helmsight.core.errors import (
+    EngineError,
+    HelmsightError,
+    InputError,
+    NotFiniteError,
+    OutputError,
+)
 from helmsight.core.frames import Frame, zoom_between
 from helmsight.engines.catalogue import MODELS
 from helmsight.engines.loader import EngineOptions, EngineSet
 from helmsight.engines.plans import tensorrt
 from helmsight.engines.tensorrt_engine import gpu
-from helmsight.service.budget import line_budget
-from helmsight.service.config import Config, load_config
-from helmsight.service.wire import Wire
+from helmsight.outputs.output import Output
 from helmsight.sources.addresses import HARDWARE_ELEMENTS, Source, without_passwords
 from helmsight.sources.gstreamer import gstreamer, has_element, open_camera
 
@@ -58,8 +60,8 @@ def examine(config_path: Path | None, options: EngineOptions) -> Iterator[Findin
     edit = f"editor {shlex.quote(str(config_path))}"
     for name in config.cameras if not found[0].fix else ():
         yield _camera(config, name, edit)
-    for name, wire in config.wires().items():
-        yield _output(f"output {name}", wire, line_budget(config, wire), edit)
+    for name, output in config.make_outputs().items():
+        yield _output(f"output {name}", output, edit)
 
 
 def _gstreamer() -> Iterator[Finding]:
@@ -88,17 +90,22 @@ def _gpu(options: EngineOptions) -> Finding:
 
 
 def _engines(options: EngineOptions) -> Iterator[Finding]:
-    for model in MODELS:
+    for model, spec in MODELS.items():
         try:
             with EngineSet(options) as engines:
                 engine = engines.open(model)
-                outputs = engine.run(np.zeros(engine.input_shape, np.uint8))
-            if not all(np.isfinite(output).all() for output in outputs.values()):
-                raise EngineError("It gives NaN.")
-            yield Finding(f"engine {model}", "runs")
+                engine.run(**spec.probe(engine)[0])
+            unfit = engines.unfit.get(model)
+            yield Finding(f"engine {model}", f"the shipped one runs. {unfit}" if unfit else "runs")
         except EngineError as error:
-            fix = "helmsight engines rollback" if "rollback" in str(error) else "deploy/install"
-            yield Finding(f"engine {model}", str(error), f"sudo {fix}")
+            yield Finding(f"engine {model}", str(error), _engine_fix(model, error, options))
+
+
+def _engine_fix(model: str, error: EngineError, options: EngineOptions) -> str:
+    if options.models and (own := options.models / f"{model}.onnx").exists():
+        return f"mv {shlex.quote(str(own))} {shlex.quote(f'{own}.unfit')}"
+    is_installed = "rollback" in str(error) or isinstance(error, NotFiniteError)
+    return "sudo helmsight engines rollback" if is_installed else "sudo deploy/install"
 
 
 def _access(path: Path, absent: str) -> tuple[str, str] | None:
@@ -120,8 +127,8 @@ def _camera(config: Config, name: str, edit: str) -> Finding:
         height, width = _first_frame(name, source).image.shape[:2]
     except InputError as error:
         return Finding(subject, str(error), _camera_fix(source) or edit)
-    lens = settings.camera().calibration
-    sizes = [dial.image_size for dial in config.dials(name)] + [lens.size if lens else None]
+    lens = settings.geometry().calibration
+    sizes = [*(x.drawn_at() for x in config.gauges_on(name).values()), lens.size if lens else None]
     for size in filter(None, sizes):
         if zoom_between(size, (width, height)) is None:
             text = f"It delivers {width}x{height}, but was calibrated at {size[0]}x{size[1]}."
@@ -145,16 +152,15 @@ def _camera_fix(source: Source) -> str | None:
     return "sudo systemctl restart nvargus-daemon" if source.address.startswith("csi") else None
 
 
-def _output(subject: str, wire: Wire, shortfall: str | None, edit: str) -> Finding:
-    path = wire.link.path
-    if wire.link.baud and (barred := _access(Path(path), "ls -l /dev/serial/by-id/ /dev/ttyTHS*")):
+def _output(subject: str, output: Output, edit: str) -> Finding:
+    path, listing = output.address, "ls -l /dev/serial/by-id/ /dev/ttyTHS*"
+    if output.device and (barred := _access(output.device, listing)):
         return Finding(subject, *barred)
     try:
-        with closing(wire.link):
-            wire.link.open()
+        output.probe()
     except OutputError as error:
         held = "another program" in str(error)
         holders = "nvgetty helmsight" if "ttyTHS" in path else "helmsight"
         fix = f"sudo systemctl stop {holders}; sudo fuser -v {shlex.quote(path)}" if held else edit
         return Finding(subject, str(error), fix)
-    return Finding(subject, f"{path} opens. {shortfall or ''}".rstrip())
+    return Finding(subject, f"{path} opens. {output.shortfall or ''}".rstrip())

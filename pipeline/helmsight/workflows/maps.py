@@ -6,7 +6,7 @@ from pathlib import Path
 from helmsight.core.arrays import Image
 from helmsight.core.errors import ConfigError
 from helmsight.core.paths import refuse_overwriting
-from helmsight.core.results import Mapped, Result
+from helmsight.core.records.base import MapRecord, Record
 from helmsight.outputs.pictures import write_picture
 from helmsight.workflows.photos import PhotoBatch
 
@@ -25,8 +25,8 @@ class MapBatch(PhotoBatch):
                 )
         refuse_overwriting(self._maps.values(), self._paths)
 
-    def _keep(self, path: Path, image: Image, results: Sequence[Result]) -> None:
-        for result in results:
-            if isinstance(result, Mapped) and result.map is not None:
-                write_picture(self._maps[path], result.map)
-        super()._keep(path, image, results)
+    def _keep(self, path: Path, image: Image, records: Sequence[Record]) -> None:
+        for record in records:
+            if isinstance(record, MapRecord) and record.map is not None:
+                write_picture(self._maps[path], record.map)
+        super()._keep(path, image, records)

@@ -11,10 +11,10 @@ from pathlib import Path
 from helmsight.core.arrays import Image
 from helmsight.core.errors import InputError, OutputError
 from helmsight.core.paths import refuse_overwriting
-from helmsight.core.results import Result, SeaLine
+from helmsight.core.records.base import Record
+from helmsight.outputs.overlay import annotated
 from helmsight.outputs.pictures import write_picture
-from helmsight.outputs.records import print_records, summary
-from helmsight.rendering.overlay import annotated
+from helmsight.outputs.text import print_records
 from helmsight.sources.ahead import read_ahead
 from helmsight.sources.images import list_images, try_image
 
@@ -42,30 +42,30 @@ class PhotoBatch:
             refuse_overwriting(self._copies.values(), self._paths)
         self._images = read_ahead((partial(try_image, path) for path in self._paths), ahead=2)
 
-    def process(self, measure: Callable[[Image], Sequence[Result]], *, as_json: bool) -> int:
-        """Print each photo's results. Returns the exit code."""
+    def process(self, measure: Callable[[Image], Sequence[Record]], *, as_json: bool) -> int:
+        """Print each photo's records. Returns the exit code."""
         told: set[str] = set()
         for path, image in zip(self._paths, self._images, strict=True):
             try:
                 if isinstance(image, InputError):
                     raise image
-                results = [replace(result, source=str(path)) for result in measure(image)]
-                print_records(results, as_json=as_json)
-                self._keep(path, image, results)
+                records = [replace(record, source=str(path)) for record in measure(image)]
+                print_records(records, as_json=as_json)
+                self._keep(path, image, records)
             except (InputError, OutputError) as error:
                 self._fail(str(error) if str(path) in str(error) else f"{path}: {error}")
                 continue
-            for result in results:
-                # A line with angles has only the wire to remark on, and a photo has no wire.
-                about_wire = isinstance(result, SeaLine) and result.roll_deg is not None
-                if result.message and not about_wire and result.message not in told:
-                    told.add(result.message)
-                    log.warning("%s: %s", path, result.message)
+            for record in records:
+                # A record with values has only the wire to remark on, and a photo has no wire.
+                about_wire = any(x.value is not None for x in record.measurements())
+                if record.message and not about_wire and record.message not in told:
+                    told.add(record.message)
+                    log.warning("%s: %s", path, record.message)
         return int(self._failed)
 
-    def _keep(self, path: Path, image: Image, results: Sequence[Result]) -> None:
+    def _keep(self, path: Path, image: Image, records: Sequence[Record]) -> None:
         if path in self._copies:
-            write_picture(self._copies[path], annotated(image, results, summary))
+            write_picture(self._copies[path], annotated(image, records))
 
     def _fail(self, message: str) -> None:
         log.error("%s", message)

@@ -14,14 +14,14 @@ _OVERLAP_PX = 64
 
 def net_edges(engine: Engine, image: Image) -> Array:
     """float32 strength, 0 to 255. A picture larger than the net's input is done in tiles."""
-    tile = engine.input_shape[1:3]
+    tile = engine.image_shape[1:3]
     height, width = image.shape[:2]
     spare = max(tile[0] - height, 0), max(tile[1] - width, 0)
     padded = cv2.copyMakeBorder(image, 0, spare[0], 0, spare[1], cv2.BORDER_REFLECT)
     rows, columns = map(_spans, padded.shape[:2], tile)
     strength = np.zeros(padded.shape[:2], np.float32)
     for (down, down_share), (across, across_share) in product(rows, columns):
-        found = engine.run(np.ascontiguousarray(padded[None, down, across]))["edges"][0]
+        found = engine.run(image=np.ascontiguousarray(padded[None, down, across]))["edges"][0]
         found = cv2.resize(found, tile[::-1], interpolation=cv2.INTER_CUBIC).clip(0, 1)
         strength[down, across] += found * (255 * down_share[:, None]) * across_share
     return strength[:height, :width]

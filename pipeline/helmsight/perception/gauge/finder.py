@@ -1,8 +1,7 @@
 """Finding dials in a whole picture."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from itertools import product
 
 import cv2
@@ -11,7 +10,7 @@ import numpy as np
 from helmsight.core.arrays import Array, Image
 from helmsight.core.engine import Engine
 from helmsight.core.frames import shrunk
-from helmsight.core.results import Box
+from helmsight.perception.panel.boxes import Candidate, overlap
 
 STRIDE = 8
 SIZE_UNIT_PX = 64
@@ -33,31 +32,6 @@ _MOST = 64
 _KERNEL = np.ones((3, 3), np.uint8)
 
 
-@dataclass(frozen=True)
-class Candidate:
-    box: Box
-    score: float
-
-
-def overlap(one: Box, other: Box) -> float:
-    """Intersection over union."""
-    width = min(one[2], other[2]) - max(one[0], other[0])
-    height = min(one[3], other[3]) - max(one[1], other[1])
-    shared = max(width, 0) * max(height, 0)
-    return shared / (sum((b[2] - b[0]) * (b[3] - b[1]) for b in (one, other)) - shared)
-
-
-def reading_order(boxes: Sequence[Box]) -> list[int]:
-    """Indices, row by row from the top and from the left in each. A sub-dial follows its dial."""
-    rows: list[list[int]] = []
-    for index in sorted(range(len(boxes)), key=lambda index: boxes[index][1]):
-        if rows and (boxes[index][1] + boxes[index][3]) / 2 < boxes[rows[-1][0]][3]:
-            rows[-1].append(index)
-        else:
-            rows.append([index])
-    return [index for row in rows for index in sorted(row, key=lambda index: boxes[index][0])]
-
-
 def find_dials(engine: Engine, image: Image) -> list[Candidate]:
     """What may be dials, the likeliest first."""
     found = [c for window in _windows(engine, image) for c in _candidates(engine, image, *window)]
@@ -70,7 +44,7 @@ def find_dials(engine: Engine, image: Image) -> list[Candidate]:
 
 def _windows(engine: Engine, image: Image) -> Iterator[tuple[Array, Array]]:
     """Corners and sizes: the whole picture, and tiles of one in which small dials would vanish."""
-    size, tile = np.array(image.shape[1::-1]), np.array(engine.input_shape[2:0:-1])
+    size, tile = np.array(image.shape[1::-1]), np.array(engine.image_shape[2:0:-1])
     yield np.zeros(2, int), size
     if (np.sort(tile) / np.sort(size)).min() < _LEAST_ZOOM:
         reach = np.minimum(tile / _LEAST_ZOOM, size).astype(int)
@@ -84,13 +58,13 @@ def _windows(engine: Engine, image: Image) -> Iterator[tuple[Array, Array]]:
 
 def _candidates(engine: Engine, image: Image, corner: Array, size: Array) -> Iterator[Candidate]:
     window = image[corner[1] : corner[1] + size[1], corner[0] : corner[0] + size[0]]
-    small = shrunk(window, (np.sort(engine.input_shape[1:3]) / np.sort(size)).min())
+    small = shrunk(window, (np.sort(engine.image_shape[1:3]) / np.sort(size)).min())
     # The net knows dials any way up, so an upright picture is laid on its side.
     upright = size[1] > size[0]
     lying = cv2.transpose(small) if upright else small
-    batch = np.full(engine.input_shape, PADDING, np.uint8)
+    batch = np.full(engine.image_shape, PADDING, np.uint8)
     batch[0, : len(lying), : lying.shape[1]] = lying
-    outputs = engine.run(batch)
+    outputs = engine.run(image=batch)
     heat, boxes = outputs["heat"][0, 0], outputs["boxes"][0]
     rows, columns = np.nonzero((heat >= cv2.dilate(heat, _KERNEL)) & (heat > _FAINTEST))
     offsets, log_sizes = np.split(boxes[:, rows, columns].T.astype(float), 2, 1)

@@ -10,6 +10,7 @@ from itertools import combinations
 import numpy as np
 
 from helmsight.core.arrays import Array
+from helmsight.core.status import Status
 from helmsight.perception.gauge.knots import Knot, fit_knots
 from helmsight.perception.gauge.layout import TURN, Ends
 from helmsight.perception.gauge.matching import Chain, Mark, match_range, meanings, number
@@ -71,18 +72,18 @@ class Scale:
         return self.low + self.span * self.graduation.share_at(angle)[0]
 
 
-def graduate(marks: Sequence[Mark], ends: Ends, low: float, high: float) -> Graduation | str:
+def graduate(marks: Sequence[Mark], ends: Ends, low: float, high: float) -> Graduation | Status:
     """The dial's graduation, or the reason why it cannot be trusted."""
     best, other = match_range(marks, ends.sweep, low, high)
     if best.score >= _CONFIRMED and best.score - other.score > 0.3:
-        return graduate_chain(best, marks, ends, low, high) or "unclear_scale"
+        return graduate_chain(best, marks, ends, low, high) or Status.UNCLEAR_SCALE
     if _shows_another_range(marks):
-        return "range_mismatch"
+        return Status.RANGE_MISMATCH
     clockwise = _direction(marks, ends.sweep, low, high)
     if clockwise is None or min(ends.first_heat, ends.last_heat) < _SURE_END:
-        return "unclear_scale"
+        return Status.UNCLEAR_SCALE
     if _contradict(marks, ends.sweep, (low, high) if clockwise else (high, low)):
-        return "unclear_scale"
+        return Status.UNCLEAR_SCALE
     knots = [Knot(0, 0, _END_SD), Knot(ends.sweep, 1, _END_SD)]
     return Graduation(ends.start, knots, clockwise, 0, _unevenness(best, ends))
 

@@ -92,7 +92,7 @@ def _unnumbered_end(end: int, near: Sequence[Anchor], ends: Ends) -> list[_Place
 
 def _seen_end(end: int, ends: Ends) -> list[_Place]:
     heat = (ends.first_heat, ends.last_heat)[end]
-    places = [_Place(end, TICK_SD, -_END_WORTH * heat)] * (heat > _SEEN_END)
+    places = [_Place(end, TICK_SD, -_END_WORTH * heat)] if heat > _SEEN_END else []
     needle = math.inf if end or ends.needle is None else ends.share_at(ends.needle)
     if places and _DISPLACED[0] < needle < _DISPLACED[1]:
         places.append(_Place(needle, TICK_SD, -_END_WORTH * _HIDDEN_END))

@@ -44,7 +44,7 @@ def _parse(text: str, *, is_numeral: bool) -> tuple[Unit | None, float]:
     match = _MULTIPLIER.fullmatch(text)
     if match and (len(match[1]) < 2 or parse_unit(match[1])):
         # A tick or a numeral beside so long a word often adds a letter to either end of it.
-        rest = match[1] * (len(match[1]) > 1) + match[4]
+        rest = (match[1] if len(match[1]) > 1 else "") + match[4]
         text = "RPM" if rest.startswith(("RPM", "R/MIN")) else rest
         multiplier = float(match[2] or match[3])
     elif (match := NUMBER_AND_UNIT.fullmatch(text)) and (is_numeral or len(match[2]) > 2):

@@ -33,7 +33,7 @@ def unrolled(crop: Image, places: Array) -> Image:
 
 def needle_angle(engine: Engine, band: Image) -> float | None:
     """Where the one clear needle crosses the scale, in radians; else None."""
-    heat = engine.run(band[None])["heat"][0]
+    heat = engine.run(image=band[None])["heat"][0]
     top = int(heat.argmax())
     around = heat.take(_TURN + top, mode="wrap")
     if heat[top] < _LIKELY or around[2 * _WIDTH :].max() > _RIVAL * heat[top]:

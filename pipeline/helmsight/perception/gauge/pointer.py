@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from helmsight.core.arrays import Array, Image
+from helmsight.core.status import Status
 from helmsight.perception.gauge.face import Face
 from helmsight.perception.gauge.peaks import peaks
 
@@ -35,7 +36,7 @@ class Pointer:
     """The level of its darkest channel."""
 
 
-def find_pointer(crop: Image, tip_heat: Array, mask_logits: Array, face: Face) -> Pointer | str:
+def find_pointer(crop: Image, tip_heat: Array, mask_logits: Array, face: Face) -> Pointer | Status:
     """The pointer, or the reason why there is none."""
     tips, heights = peaks(tip_heat, _FAINTEST, 3)
     followed = [
@@ -50,9 +51,9 @@ def find_pointer(crop: Image, tip_heat: Array, mask_logits: Array, face: Face) -
     ]
     needles = [needle for needle in needles if needle not in burnt]
     if burnt and all(needle.redness > _RED for needle in needles):
-        return "glare"
+        return Status.GLARE
     if not needles:
-        return "no_needle"
+        return Status.NO_NEEDLE
     best, *others = sorted(needles, key=lambda needle: -needle.likelihood)
     others = [o for o in others if np.cos(o.angle_rad - best.angle_rad) < np.cos(_SAME_RAD)]
     rivals = [other for other in others if other.likelihood > _RIVAL * best.likelihood]
@@ -60,11 +61,11 @@ def find_pointer(crop: Image, tip_heat: Array, mask_logits: Array, face: Face) -
     if not rivals:
         # The hottest tip may be a plain needle's, though its mask was lost.
         maybe_plain = followed[0] is None or any(other.redness < _NOT_RED for other in others)
-        return "two_needles" if best.redness > _RED and maybe_plain else best
+        return Status.TWO_NEEDLES if best.redness > _RED and maybe_plain else best
     plain, *marks = sorted([best, *rivals], key=lambda needle: needle.redness)
     if plain.redness < _NOT_RED and marks[0].redness > _RED:
         return plain
-    return "two_needles"
+    return Status.TWO_NEEDLES
 
 
 def _ink(crop: Image, face: Face) -> float:

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from helmsight.calibration.dial import DialSetup
-from helmsight.core.arrays import Array
-from helmsight.core.results import OK, Box, GaugeReading, ScaleReading
+from helmsight.core.arrays import Array, Box
+from helmsight.core.records.gauge import GaugeReading, ScaleReading
+from helmsight.core.status import Status
 from helmsight.perception.gauge.face import Face
 from helmsight.perception.gauge.graduation import Graduation, Scale
 from helmsight.perception.gauge.knots import Knot
@@ -22,19 +23,23 @@ _PIN_SHARE = 0.03
 _PAST_MAX_SHARE = 0.012
 
 _MESSAGES = {
-    "box_outside": "The box reaches outside the picture. Correct it for this resolution.",
-    "range_mismatch": "The dial's numerals do not fit the min and max given. Check them.",
-    "unit_mismatch": "No scale was read in the unit given. Check it, or give the range too.",
-    "dial_mismatch": "This is not the dial that the dial file describes. Calibrate it again.",
-    "wrong_resolution": "The box was drawn on a picture of another shape. Draw it again.",
-    "unclear_scale": "The numerals do not agree on one scale. Give min and max, or a dial file.",
-    "ambiguous": "The dial cannot be told from another. Give its box, or aim the camera as it was.",
+    Status.BOX_OUTSIDE: "The box reaches outside the picture. Correct it for this resolution.",
+    Status.RANGE_MISMATCH: "The dial's numerals do not fit the min and max given. Check them.",
+    Status.UNIT_MISMATCH: "No scale was read in the unit given. Check it, or give the range too.",
+    Status.DIAL_MISMATCH: "This is not the dial that the dial file describes. Calibrate it again.",
+    Status.WRONG_RESOLUTION: "The box was drawn on a picture of another shape. Draw it again.",
+    Status.UNCLEAR_SCALE: (
+        "The numerals do not agree on one scale. Give min and max, or a dial file."
+    ),
+    Status.AMBIGUOUS: (
+        "The dial cannot be told from another. Give its box, or aim the camera as it was."
+    ),
 }
 
 
-def reading_of(dial: DialSetup, box: Box | None, status: str, **seen: Any) -> GaugeReading:
+def reading_of(dial: DialSetup, box: Box | None, status: Status, **seen: Any) -> GaugeReading:
     """What the operator gave, and what was `seen`. With nothing seen, it has no value."""
-    given = dial.min is not None and status == "unclear_scale"
+    given = dial.min is not None and status == Status.UNCLEAR_SCALE
     seen = {"min": dial.min, "max": dial.max, "unit": dial.unit} | seen
     return GaugeReading(
         status=status,
@@ -53,7 +58,7 @@ class Layout:
     ends: Ends
     scale: Scale | None = None
     others: tuple[Scale, ...] = ()
-    fault: str = OK
+    fault: Status = Status.OK
 
     @cached_property
     def graduation(self) -> Graduation:
@@ -84,15 +89,16 @@ class Layout:
         sure_ends = min(self.ends.first_heat, self.ends.last_heat) > _SURE_END
         on_scale = -_PIN_SHARE <= share <= 1 + _PAST_MAX_SHARE
         if scale and sd > _MOST_SD:
-            status = "unclear_scale"
-        elif scale and not on_scale:
+            status = Status.UNCLEAR_SCALE
+        elif scale and not on_scale and dial.min is None and within_ends:
             # Ticks that run on past the numerals that were read belong to the range too.
-            unread = dial.min is None and within_ends
-            status = "unclear_scale" if unread else "under_range" if share < 0 else "over_range"
+            status = Status.UNCLEAR_SCALE
+        elif scale and not on_scale:
+            status = Status.UNDER_RANGE if share < 0 else Status.OVER_RANGE
         share = min(max(share, 0.0), 1.0)
         others = [(other, *other.graduation.share_at(angle_rad, sd_rad)) for other in self.others]
         known = {"min": scale.low, "max": scale.high, "unit": scale.unit} if scale else {}
-        if scale and status == OK:
+        if scale and status == Status.OK:
             known |= {"value": scale.low + scale.span * share, "sd": sd * scale.span}
         drawing = self._drawing.copy()
         drawing[:, :2] = drawing[:, :2] @ turn + shift
@@ -102,7 +108,7 @@ class Layout:
             status,
             pivot=tuple(pivot),
             tip=tuple(tip),
-            fraction=share if on_scale and (status == OK or sure_ends) else None,
+            fraction=share if on_scale and (status == Status.OK or sure_ends) else None,
             other_scales=tuple(
                 ScaleReading(o.low + o.span * min(max(part, 0), 1), o.low, o.high, o.unit)
                 for o, part, part_sd in others

@@ -6,11 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from helmsight.core.status import Status
 from helmsight.core.units import Unit
+from helmsight.perception.gauge.dial_maps import DialMaps
 from helmsight.perception.gauge.graduation import Scale, graduate, graduate_chain
 from helmsight.perception.gauge.layout import Ends, place_numerals
 from helmsight.perception.gauge.legend import Legend, assign_legends, read_legends
-from helmsight.perception.gauge.look import Look
 from helmsight.perception.gauge.matching import Anchor, Chain, Mark, number
 from helmsight.perception.gauge.rings import TURN, Ring, Stop, find_rings
 from helmsight.perception.gauge.text import Printed
@@ -29,19 +30,21 @@ _VACUUM_SPANS = (0.1, 1, 30, 76, 760)  # In MPa, bar, inHg, cmHg and mmHg.
 _SLOWEST_RPM: dict[float, float] = {1: 90, 10: 500, 100: 1300}
 
 
-def survey(look: Look, texts: Sequence[Printed], unit: Unit | None) -> list[Scale | None] | str:
+def survey(
+    maps: DialMaps, texts: Sequence[Printed], unit: Unit | None
+) -> list[Scale | None] | Status:
     """The scales, the outer first, with None for one that is unreadable; else the reason.
 
     `unit` is one that the operator says is on the dial.
     """
     numerals = [text for text in texts if text.is_numeral or _is_number(text)]
-    marks = place_numerals(numerals, look.majors, look.face, look.ends)
-    rings = _chosen(find_rings(marks, _room(look)))
+    marks = place_numerals(numerals, maps.majors, maps.face, maps.ends)
+    rings = _chosen(find_rings(marks, _room(maps)))
     if any(map(_is_clock, rings)):
-        return "no_dial"
-    pairs = [(ring, scale) for ring in rings if (scale := _scale(ring, marks, look))]
+        return Status.NO_DIAL
+    pairs = [(ring, scale) for ring in rings if (scale := _scale(ring, marks, maps))]
     if not pairs:
-        return _fuel_scale(marks, look.ends)
+        return _fuel_scale(marks, maps.ends)
     pairs.sort(key=lambda pair: -pair[0].radius)
     if len(pairs) == 2 and _alike(pairs[0][1], pairs[1][1]):
         pairs = [max(pairs, key=lambda pair: pair[0].score)]
@@ -49,17 +52,17 @@ def survey(look: Look, texts: Sequence[Printed], unit: Unit | None) -> list[Scal
 
     # Numerals that no scale explains, at a radius of their own, are another scale's.
     used = {index for ring, _ in pairs for index in ring.indices()}
-    foreign = (n for n, mark in enumerate(marks) if n not in used and _foreign(mark, scales, look))
+    foreign = (n for n, mark in enumerate(marks) if n not in used and _foreign(mark, scales, maps))
     spare = {marks[n].text: n for n in foreign}.values()
     outside = [n for n in spare if marks[n].radius > pairs[0][0].radius + 1.5 * _APART]
     inside = [n for n in spare if marks[n].radius < pairs[-1][0].radius - _APART]
     groups = [[numerals[index] for index in ring.indices()] for ring, _ in pairs]
     if len(pairs) == 1 and max(len(outside), len(inside)) >= 3:
         groups.append([numerals[index] for index in max(outside, inside, key=len)])
-    legends = read_legends(texts, [numerals[index] for index in used]) + [Legend(unit, 1.0)] * (
-        unit is not None
-    )
-    assigned = assign_legends(legends, scales, groups, look.redness)
+    legends = read_legends(texts, [numerals[index] for index in used])
+    if unit is not None:
+        legends.append(Legend(unit, 1.0))
+    assigned = assign_legends(legends, scales, groups, maps.redness)
     vacuum = any("VAC" in text.best() for text in texts)
     finished = [
         _finished(scale, legend, _minus_is_printed(ring, marks) or vacuum)
@@ -72,11 +75,11 @@ def _is_number(text: Printed) -> bool:
     return number(text.best()) is not None
 
 
-def _room(look: Look) -> tuple[float, float] | None:
+def _room(maps: DialMaps) -> tuple[float, float] | None:
     """The positions at which numerals can be, if the scale plainly has two ends."""
-    ends = look.ends
+    ends = maps.ends
     gap = ends.start + ends.sweep, ends.start + TURN
-    if min(ends.first_heat, ends.last_heat) < _SURE_END or look.seen_share(*gap) > _CLOSED:
+    if min(ends.first_heat, ends.last_heat) < _SURE_END or maps.seen_share(*gap) > _CLOSED:
         return None
     return -_OVERHANG_RAD, ends.sweep + _OVERHANG_RAD
 
@@ -106,13 +109,13 @@ def _is_clock(ring: Ring) -> bool:
     return hours and (last.value > 10 or len(ring.stops) > 6)
 
 
-def _scale(ring: Ring, marks: Sequence[Mark], look: Look) -> Scale | None:
+def _scale(ring: Ring, marks: Sequence[Mark], maps: DialMaps) -> Scale | None:
     """The ring's scale as printed, carried on to its ends where their numerals are unread."""
-    stops, ends = ring.stops, look.ends
+    stops, ends = ring.stops, maps.ends
     turns = TURN * round((stops[0].position + stops[-1].position - ends.sweep) / 2 / TURN)
     stops = tuple(stop._replace(position=stop.position - turns) for stop in stops)
     first, last = stops[0], stops[-1]
-    if closed := _closed(stops, ring.step, look):
+    if closed := _closed(stops, ring.step, maps):
         start, values = closed
         ends = Ends(ends.start + start, TURN)
     else:
@@ -142,18 +145,18 @@ def _scale(ring: Ring, marks: Sequence[Mark], look: Look) -> Scale | None:
 
 
 def _closed(
-    stops: Sequence[Stop], step: float, look: Look
+    stops: Sequence[Stop], step: float, maps: DialMaps
 ) -> tuple[float, tuple[float, float]] | None:
     """For a scale that closes on itself at zero: that position, and the values on either side."""
     first, last = stops[0], stops[-1]
     pitch = (last.position - first.position) / (last.value - first.value) * step
     steps, lead = TURN / pitch, first.value / step
     unread = steps - (last.value - first.value) / step
-    gap = look.ends.start + np.array([last.position, first.position + TURN])
+    gap = maps.ends.start + np.array([last.position, first.position + TURN])
     if (
         abs(steps - round(steps)) < 0.015 * steps
         and 0 <= lead < unread + 0.5 < _MOST_STEPS_UNREAD + 1
-        and look.seen_share(*gap) > _CLOSED
+        and maps.seen_share(*gap) > _CLOSED
     ):
         return first.position - lead * pitch, (0, round(steps) * step)
     return None
@@ -177,12 +180,12 @@ def _alike(one: Scale, other: Scale) -> bool:
     return all(abs(one.value_at(a) - other.value_at(a)) < 0.03 * one.span for a in angles)
 
 
-def _foreign(mark: Mark, scales: Sequence[Scale], look: Look) -> bool:
-    value, angle = number(mark.text), look.ends.start + mark.position
+def _foreign(mark: Mark, scales: Sequence[Scale], maps: DialMaps) -> bool:
+    value, angle = number(mark.text), maps.ends.start + mark.position
     return (
         value is not None
         and mark.confidence > 0.7
-        and -0.1 < mark.position < look.ends.sweep + 0.1
+        and -0.1 < mark.position < maps.ends.sweep + 0.1
         and all(abs(abs(s.value_at(angle)) - abs(value)) > 0.04 * s.span for s in scales)
     )
 
@@ -212,11 +215,11 @@ def _finished(scale: Scale, legend: Legend, negative: bool) -> Scale | None:
     return Scale(graduation, low, high, unit.name if unit else None)
 
 
-def _fuel_scale(marks: Sequence[Mark], ends: Ends) -> list[Scale | None] | str:
+def _fuel_scale(marks: Sequence[Mark], ends: Ends) -> list[Scale | None] | Status:
     """Empty to full, as 0 to 1."""
     clear = [mark for mark in marks if mark.confidence > 0.8 and "?" not in mark.text]
     letters = [mark for mark in clear if mark.text in ("E", "F")]
     if {mark.text for mark in letters} != {"E", "F"} or len({mark.text for mark in clear}) > 3:
-        return "unclear_scale"
+        return Status.UNCLEAR_SCALE
     graduation = graduate(letters, ends, 0, 1)
-    return "unclear_scale" if isinstance(graduation, str) else [Scale(graduation, 0, 1)]
+    return Status.UNCLEAR_SCALE if isinstance(graduation, Status) else [Scale(graduation, 0, 1)]

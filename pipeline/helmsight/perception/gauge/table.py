@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from helmsight.calibration.dial import Landmark, MarkTable
+from helmsight.core.status import Status
+from helmsight.perception.gauge.dial_maps import DialMaps
 from helmsight.perception.gauge.graduation import Graduation, Scale
 from helmsight.perception.gauge.knots import Knot
 from helmsight.perception.gauge.layout import signed
-from helmsight.perception.gauge.look import Look
 from helmsight.perception.gauge.text import Printed
 
 _MARK_SD = 0.005  # Of the span.
@@ -17,9 +18,9 @@ _SURE_END, _SURE_TEXT = 0.3, 0.8
 _SAME_RAD = 0.07
 
 
-def landmarks(look: Look, texts: Sequence[Printed]) -> list[Landmark]:
+def landmarks(maps: DialMaps, texts: Sequence[Printed]) -> list[Landmark]:
     """What a dial can be known by again: its scale's ends and its clear numerals."""
-    ends = look.ends
+    ends = maps.ends
     found = [
         Landmark(name, angle)
         for name, angle, heat in (
@@ -30,11 +31,11 @@ def landmarks(look: Look, texts: Sequence[Printed]) -> list[Landmark]:
     ]
     for text in texts:
         if text.is_numeral and text.readings.get(text.best(), 0) > _SURE_TEXT:
-            found.append(Landmark(text.best(), float(look.face.polar(text.centre[None])[0][0])))
+            found.append(Landmark(text.best(), float(maps.face.polar(text.centre[None])[0][0])))
     return [landmark for landmark in found if "?" not in landmark.name]
 
 
-def tabled_scale(table: MarkTable, seen: Sequence[Landmark], unit: str | None) -> Scale | str:
+def tabled_scale(table: MarkTable, seen: Sequence[Landmark], unit: str | None) -> Scale | Status:
     """The table's scale, turned as far as the dial has turned in the picture; else the reason."""
     turn = 0.0
     if len(table.landmarks) >= 2:
@@ -49,8 +50,9 @@ def tabled_scale(table: MarkTable, seen: Sequence[Landmark], unit: str | None) -
         apart = signed(turns - turns[:, None])
         agreeing = np.abs(apart) < _SAME_RAD
         count = agreeing.sum(1).max(initial=0)
-        if count < max(2, min(len(table.landmarks), len(seen)) / 2):
-            return "dial_mismatch" if min(len(table.landmarks), len(seen)) > 3 else "unclear_scale"
+        comparable = min(len(table.landmarks), len(seen))
+        if count < max(2, comparable / 2):
+            return Status.DIAL_MISMATCH if comparable > 3 else Status.UNCLEAR_SCALE
         best = agreeing.sum(1).argmax()
         turn = float(turns[best] + np.median(apart[best, agreeing[best]]))
     angles, values = np.array(sorted(table.marks)).T

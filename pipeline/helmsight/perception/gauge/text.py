@@ -145,8 +145,8 @@ def read_texts(
     fine = frames * zoom
     fine[:, 0] += (zoom - 1) / 2
     texts = {}
-    for strip, places in strips([cut_text(grey, frame) for frame in fine], engine.input_shape[2]):
-        letters = engine.run(strip[None])["letters"][0]
+    for strip, places in strips([cut_text(grey, frame) for frame in fine], engine.image_shape[2]):
+        letters = engine.run(image=strip[None])["letters"][0]
         steps: list[list[tuple[str, float]]] = [[] for _ in range(len(letters))]
         rows, codes = np.nonzero(letters > _LEAST_CHANCE)
         likely = zip(rows.tolist(), codes.tolist(), letters[rows, codes].tolist(), strict=True)

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from helmsight.core.arrays import Array
-from helmsight.perception.gauge.look import Look
+from helmsight.perception.gauge.dial_maps import DialMaps
 from helmsight.perception.gauge.maps import STRIDE, WORD_INSET, Heat
 from helmsight.perception.gauge.text import box_frames
 
@@ -24,10 +24,10 @@ _LETTER_GAP = 0.45  # Heights.
 _MOST_BLOTS = 150
 
 
-def word_frames(look: Look, grey: Array, numerals: Array) -> Array:
+def word_frames(maps: DialMaps, grey: Array, numerals: Array) -> Array:
     """(count, 3, 2) in MacuNet's pixels. `grey` is its input, perhaps at a finer resolution."""
-    seen = _seen(look.maps["heat"][Heat.WORD], look.maps["boxes"])
-    inked = _inked(look, grey, numerals)
+    seen = _seen(maps.outputs["heat"][Heat.WORD], maps.outputs["boxes"])
+    inked = _inked(maps, grey, numerals)
     apart = np.abs(seen[:, None] - inked).max((2, 3)).min(1, initial=np.inf)
     return np.concatenate([inked, seen[apart > 0.25 * np.hypot(*seen[:, 2].T)]])
 
@@ -65,10 +65,10 @@ def _blots(ink: Array) -> Array:
     return np.array(boxes[::-1], int).reshape(-1, 4)
 
 
-def _inked(look: Look, grey: Array, numerals: Array) -> Array:
+def _inked(maps: DialMaps, grey: Array, numerals: Array) -> Array:
     """A frame around each row of blots, the likeliest first."""
-    zoom, heat = len(grey) / len(look.crop), look.maps["heat"]
-    upright = _upright(look, numerals)
+    zoom, heat = len(grey) / len(maps.crop), maps.outputs["heat"]
+    upright = _upright(maps, numerals)
     turn = cv2.getRotationMatrix2D(((len(grey) - 1) / 2,) * 2, np.degrees(upright), 1)
     level = cv2.warpAffine(grey, turn, grey.shape, borderMode=cv2.BORDER_REPLICATE)
     blots = _blots(_ink(level, round(_STROKE * zoom)))
@@ -99,19 +99,19 @@ def _inked(look: Look, grey: Array, numerals: Array) -> Array:
     near = heat_at(centres)
     taken = np.linalg.norm(frames[:, None, 0] - numerals[:, 0], axis=2).min(1, initial=np.inf)
     likelihood = np.sqrt(height) * (near[Heat.WORD] + 0.05) * (height > _LEAST_HEIGHT * zoom)
-    likelihood *= (taken > 0.4 * height / zoom) & (look.face.polar(frames[:, 0])[1] < 1.6)
+    likelihood *= (taken > 0.4 * height / zoom) & (maps.face.polar(frames[:, 0])[1] < 1.6)
     order = np.argsort(-likelihood)
     return _short(frames[order[likelihood[order] > 0]])[:_MOST_INKED]
 
 
-def _upright(look: Look, numerals: Array) -> float:
+def _upright(maps: DialMaps, numerals: Array) -> float:
     """The direction of the dial's lines of text: its numerals', unless they follow the scale."""
     along = numerals[:, 1] / np.hypot(*numerals[:, 1].T)[:, None]
     x, y = along.sum(0)
     if np.hypot(x, y) > 0.9 * len(along):
         return float(np.arctan2(y, x))
-    middle = look.face.pixels(
-        np.full(2, look.ends.start + look.ends.sweep / 2 + np.pi / 2), np.arange(2)
+    middle = maps.face.pixels(
+        np.full(2, maps.ends.start + maps.ends.sweep / 2 + np.pi / 2), np.arange(2)
     )
     return float(np.arctan2(*(middle[1] - middle[0])[::-1]))
 

@@ -1,1 +1,1 @@
-"""Following the dials of one camera over time."""
+"""Holding on to the instruments that one camera sees, whatever their kind."""

@@ -4,7 +4,6 @@ import cv2
 import numpy as np
 
 from helmsight.core.arrays import Array, Image
-from helmsight.core.results import Box
 
 _FAINT = 6.0  # Grey levels of local contrast that are not raised to the full range.
 _ALIKE = 24.0  # Mean difference between two patches of `detail`.
@@ -59,11 +58,3 @@ def then(first: Array, second: Array) -> Array:
 def rescaled(motion: Array, zoom: float) -> Array:
     """The same motion between pictures `zoom` times as large."""
     return np.column_stack([motion[:, :2], motion[:, 2] * zoom])
-
-
-def moved_box(box: Box, motion: Array) -> Box:
-    """The box carried along and zoomed, but not turned."""
-    x, y = (motion @ ((box[0] + box[2]) / 2, (box[1] + box[3]) / 2, 1)).tolist()
-    half = abs(cv2.determinant(motion[:, :2])) ** 0.5 / 2
-    across, down = (box[2] - box[0]) * half, (box[3] - box[1]) * half
-    return round(x - across, 1), round(y - down, 1), round(x + across, 1), round(y + down, 1)

@@ -29,7 +29,7 @@ _GUESSED_HFOV_DEG = 70.0  # Roll does not depend on it; only the size of its unc
 
 
 @dataclass(frozen=True)
-class Attitude:
+class SolvedAttitude:
     roll_rad: float
     pitch_rad: float
     roll_sd_rad: float
@@ -51,7 +51,7 @@ class AttitudeSolver:
 
     def solve(
         self, lens: Lens, pixels: Array, weights: Array, floor_px: float, *, shore: bool
-    ) -> Attitude | None:
+    ) -> SolvedAttitude | None:
         """`floor_px` is the least error that a point has, however well the points agree."""
         rays = lens.rays(pixels)
         usable = (weights > 0.01) & np.isfinite(rays[:, 0])
@@ -88,7 +88,7 @@ class AttitudeSolver:
         roll_sd, pitch_sd = np.sqrt(
             variance + math.radians(self._camera.mount.sd_deg) ** 2
         ).tolist()
-        return Attitude(*angles, roll_sd, pitch_sd, bend, scatter)
+        return SolvedAttitude(*angles, roll_sd, pitch_sd, bend, scatter)
 
     def _unseen_errors(
         self, lens: Lens, rays: Array, slopes: Array, bearing: Array, bend: float, *, shore: bool

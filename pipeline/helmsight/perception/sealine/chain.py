@@ -33,7 +33,7 @@ _SEEDS = 8
 
 
 @dataclass(frozen=True)
-class Trace:
+class TracedLine:
     """The candidates on the line, sorted by column."""
 
     u: Array
@@ -47,7 +47,7 @@ class Trace:
     """The share of the whole map's likelihood that lies on the line."""
 
 
-def trace_line(likelihood: Array, thumbnail: Image) -> Trace | None:
+def trace_line(likelihood: Array, thumbnail: Image) -> TracedLine | None:
     """`likelihood` is float32 (rows, columns); `thumbnail` is what the net saw."""
     u, v, strength = candidates(likelihood)
     if len(u) < 5:
@@ -68,7 +68,7 @@ def trace_line(likelihood: Array, thumbnail: Image) -> Trace | None:
     if np.count_nonzero(kept) < 5:
         return None
     mass = float(strength[kept].sum())
-    return Trace(
+    return TracedLine(
         u[kept], v[kept], strength[kept], curve, mass / likelihood.shape[1], mass / strength.sum()
     )
 

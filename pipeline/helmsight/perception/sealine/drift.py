@@ -6,7 +6,7 @@ from collections import deque
 import numpy as np
 
 from helmsight.core.arrays import Array
-from helmsight.core.results import Drift
+from helmsight.core.records.attitude import Drift
 
 _WINDOW_S, _LEAST_S = 10.0, 3.0
 _FRESH_S = 1.5
@@ -17,7 +17,7 @@ _MOST_SAMPLES = 2400
 
 
 class Series:
-    """Recent samples of roll and pitch. One thread may add while another reads."""
+    """Recent samples of roll and pitch."""
 
     def __init__(self) -> None:
         self._samples: deque[tuple[float, float, float]] = deque(maxlen=_MOST_SAMPLES)
@@ -26,16 +26,17 @@ class Series:
         roll, pitch = (math.nan if x is None or abs(x) > 180 else x for x in (roll_deg, pitch_deg))
         self._samples.append((clock_s, roll, pitch))
 
-    def since(self, clock_s: float) -> Array:
+    def between(self, first_s: float, last_s: float) -> Array:
         """Rows of time, roll and pitch, in order of time."""
-        rows = np.array(self._samples.copy()).reshape(-1, 3)
-        rows = rows[rows[:, 0] >= clock_s]
+        rows = np.array(self._samples).reshape(-1, 3)
+        rows = rows[(rows[:, 0] >= first_s) & (rows[:, 0] <= last_s)]
         return np.asarray(rows[rows[:, 0].argsort()])
 
 
 def drift(own: Series, sensor: Series, now_s: float) -> Drift | None:
     """None until both have been fresh for a while."""
-    ours, theirs = own.since(now_s - _WINDOW_S), sensor.since(now_s - _WINDOW_S - 1)
+    ours = own.between(now_s - _WINDOW_S, now_s)
+    theirs = sensor.between(now_s - _WINDOW_S - 1, now_s)
     if min(len(ours), len(theirs)) < 4 or min(ours[-1, 0], theirs[-1, 0]) < now_s - _FRESH_S:
         return None
     ours = ours[

@@ -7,12 +7,13 @@ import numpy as np
 
 from helmsight.calibration.camera import Camera
 from helmsight.calibration.lens import Lens
-from helmsight.core.arrays import Array, Image
+from helmsight.core.arrays import Array
 from helmsight.core.engine import Engine
-from helmsight.core.frames import Planes
-from helmsight.core.results import SeaLine
+from helmsight.core.pictures import Picture
+from helmsight.core.records.attitude import SeaLine
+from helmsight.core.status import Status
 from helmsight.perception.sealine.attitude import AttitudeSolver
-from helmsight.perception.sealine.chain import Trace, trace_line
+from helmsight.perception.sealine.chain import TracedLine, trace_line
 from helmsight.perception.sealine.refine import Line, refine
 
 ENOUGH_ROWS = 540
@@ -56,30 +57,29 @@ class SeaLineEstimator:
         self._engine, self._camera = engine, camera
         self._solver = AttitudeSolver(camera)
 
-    def estimate(self, image: Image | Planes, pixel_aspect: float = 1.0) -> SeaLine:
+    def estimate(self, picture: Picture, pixel_aspect: float = 1.0) -> SeaLine:
         """Raises InputError if the calibration is for another aspect ratio."""
-        planes = image if isinstance(image, Planes) else Planes.of(image)
-        lens = self._solver.lens(planes.size, pixel_aspect)
-        if min(planes.size) < _SMALLEST_PX:
-            return SeaLine(status="too_small")
-        thumbnail = planes.thumbnail(self._engine.input_shape[2], self._engine.input_shape[1])
-        maps = self._engine.run(thumbnail[None])
+        lens = self._solver.lens(picture.size, pixel_aspect)
+        if min(picture.size) < _SMALLEST_PX:
+            return SeaLine(status=Status.TOO_SMALL)
+        thumbnail = picture.thumbnail(self._engine.image_shape[2], self._engine.image_shape[1])
+        maps = self._engine.run(image=thumbnail[None])
         likelihood = maps["line"][0]
         if "open_sea" not in maps:
             likelihood = _from_residual(likelihood)
         trace = trace_line(likelihood, thumbnail)
         if trace is None or trace.support < _LEAST_SUPPORT:
-            return SeaLine(status="no_line")
+            return SeaLine(status=Status.NO_LINE)
         if trace.agreement < max(_LEAST_AGREEMENT, _LEAST_SUM - trace.support):
-            return SeaLine(status="ambiguous")
+            return SeaLine(status=Status.AMBIGUOUS)
         open_sea = _open_sea(maps.get("open_sea"), trace)
         shore = bool(np.count_nonzero(open_sea) < _OPEN_SEA_SHARE * likelihood.shape[1])
-        line = refine(planes, trace, likelihood.shape[1], shore=shore)
+        line = refine(picture, trace, likelihood.shape[1], shore=shore)
         if line.crispness < (_CRISP_SHORE if shore else _CRISP_HORIZON):
             if trace.support < _SUPPORT_WITHOUT_EDGE:
-                return SeaLine(status="ambiguous")
+                return SeaLine(status=Status.AMBIGUOUS)
             line = Line.coarse(trace)
-        floor_px = (_EDGE_ERROR_PX / len(planes.arrays[0]) + line.doubt) * planes.size[1]
+        floor_px = (_EDGE_ERROR_PX / picture.rows + line.doubt) * picture.size[1]
         return self._measure(line, line.weights * (open_sea | shore), lens, floor_px, shore=shore)
 
     def _measure(
@@ -92,7 +92,7 @@ class SeaLineEstimator:
             return SeaLine(kind="horizon", curve=curve, message=_FAINT)
         attitude = self._solver.solve(lens, pixels, weights, floor_px, shore=shore)
         if attitude is None:
-            return SeaLine(status="ambiguous")
+            return SeaLine(status=Status.AMBIGUOUS)
         visible_rad = max(_VISIBLE_BEND * width, 2 * floor_px) / lens.focal[0]
         if not shore and attitude.bend_rad > max(visible_rad, 2 * attitude.scatter_rad):
             return SeaLine(kind="horizon", curve=curve, message=_CALIBRATE)
@@ -123,7 +123,7 @@ def _from_residual(residual: Array) -> Array:
     return np.asarray(_RESIDUAL_GAIN * narrow * lead)
 
 
-def _open_sea(odds: Array | None, trace: Trace) -> Array:
+def _open_sea(odds: Array | None, trace: TracedLine) -> Array:
     """Which points have sky above them. A model that cannot tell claims none."""
     if odds is None:
         return np.zeros(len(trace.u), bool)

@@ -11,8 +11,8 @@ import cv2
 import numpy as np
 
 from helmsight.core.arrays import Array
-from helmsight.core.frames import Planes
-from helmsight.perception.sealine.chain import Trace
+from helmsight.core.pictures import Picture
+from helmsight.perception.sealine.chain import TracedLine
 from helmsight.perception.sealine.fitting import fit_quadratic, middle, parabolas, powers, tukey
 
 _STEP = 0.0012  # Between samples down a strip, as a share of the height.
@@ -53,15 +53,15 @@ class Line:
     """How far the points may all be out together, as a share of the height."""
 
     @classmethod
-    def coarse(cls, trace: Trace) -> "Line":
+    def coarse(cls, trace: TracedLine) -> "Line":
         return cls(trace.u, trace.v, trace.strength, trace.curve, 0.0, _COARSE_ERROR)
 
 
-def refine(planes: Planes, trace: Trace, columns: int, *, shore: bool) -> Line:
+def refine(picture: Picture, trace: TracedLine, columns: int, *, shore: bool) -> Line:
     """`columns` is the line map's width: each strip covers one of them."""
     basis = powers(trace.u)
     guide = basis @ trace.curve
-    edge = _edges(planes, trace, guide, columns)
+    edge = _edges(picture, trace, guide, columns)
     strips = np.arange(len(guide))
 
     # From here on, heights are in samples from the guide.
@@ -97,20 +97,14 @@ def _rows(heights: Array, margin: int) -> Array:
     )
 
 
-def _edges(planes: Planes, trace: Trace, guide: Array, columns: int) -> Array:
+def _edges(picture: Picture, trace: TracedLine, guide: Array, columns: int) -> Array:
     """Edge strength (samples down, strips), from 0 at a strip's mean to 1 at its strongest."""
     along = _SPREAD / columns
     slope = trace.curve[1] + 2 * trace.curve[2] * trace.u
     # As shares of the width and of the height.
     across = ((trace.u[:, None] + along + 1) / 2).astype(np.float32).reshape(1, -1)
     down = (guide[:, None] + slope[:, None] * along).astype(np.float32).reshape(1, -1)
-
-    def sampled(plane: Array) -> Array:
-        x = (across * plane.shape[1] - 0.5).repeat(len(_DOWN), 0)
-        y = (down * len(plane) - 0.5) + _DOWN * (_STEP * len(plane))
-        return cv2.remap(plane, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-
-    strips = planes.bgr([sampled(plane) for plane in planes.arrays])
+    strips = picture.sample(across.repeat(len(_DOWN), 0), down + _DOWN * _STEP)
     profiles = (strips.reshape(-1, 3 * _ALONG).astype(np.float32) @ _MEAN).reshape(
         len(_DOWN), -1, 3
     )

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from helmsight.core.results import SeaLine
+from helmsight.core.records.attitude import SeaLine
+from helmsight.core.status import Status
 
 MAX_GAP_S = 0.6
 """After this long without angles, the old motion says nothing about the new."""
@@ -42,16 +43,16 @@ class _Axis:
 
 
 @dataclass(frozen=True)
-class _Track:
+class _Motion:
     time_s: float
     axes: list[_Axis]
 
-    def continued(self, angles: list[float], time_s: float) -> "_Track | None":
+    def continued(self, angles: list[float], time_s: float) -> "_Motion | None":
         elapsed_s = time_s - self.time_s
         pairs = list(zip(self.axes, angles, strict=True))
         if elapsed_s <= 0 or not all(axis.admits(angle, elapsed_s) for axis, angle in pairs):
             return None
-        return _Track(time_s, [axis.moved(angle, elapsed_s) for axis, angle in pairs])
+        return _Motion(time_s, [axis.moved(angle, elapsed_s) for axis, angle in pairs])
 
 
 class AttitudeTracker:
@@ -62,8 +63,8 @@ class AttitudeTracker:
     """
 
     def __init__(self) -> None:
-        self._track: _Track | None = None
-        self._rejected: _Track | None = None
+        self._track: _Motion | None = None
+        self._rejected: _Motion | None = None
         self._barred_shore = False
 
     def _is_recent(self, time_s: float) -> bool:
@@ -78,7 +79,7 @@ class AttitudeTracker:
         if after_shore:
             # One horizon among shores is more likely a shore taken for one.
             line = replace(line, trusted=False)
-        fresh = _Track(time_s, [_Axis(angle) for angle in angles])
+        fresh = _Motion(time_s, [_Axis(angle) for angle in angles])
         if self._track is None or not self._is_recent(time_s):
             self._track, self._rejected = fresh, None
             return line
@@ -87,7 +88,7 @@ class AttitudeTracker:
             track = self._rejected.continued(angles, time_s)
         if track is None:
             self._rejected = fresh
-            return SeaLine(status="outlier")
+            return SeaLine(status=Status.OUTLIER)
         self._track, self._rejected = track, None
         pitch_rate = None if line.pitch_deg is None else track.axes[1].rate
         return replace(line, roll_rate_deg_s=track.axes[0].rate, pitch_rate_deg_s=pitch_rate)

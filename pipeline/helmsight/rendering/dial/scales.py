@@ -142,7 +142,8 @@ def _numerals(
         texts = [text.lstrip("-") for text in texts]
     elif values[0] < 0 and rng.random() < 0.15:
         texts = [
-            "+" * (value > 0) + text for value, text in zip(values.tolist(), texts, strict=True)
+            f"+{text}" if value > 0 else text
+            for value, text in zip(values.tolist(), texts, strict=True)
         ]
     omit = rng.random()
     if omit < 0.1 and len(texts) % 2 and len(texts) > 4:

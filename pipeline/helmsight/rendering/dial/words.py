@@ -94,7 +94,7 @@ def _unit(rng: Generator) -> list[str]:
     if habit < 0.19:
         unit = unit if habit < 0.04 else _pick(rng, "rpm RPM RPM r/min 1/min kPa")
         parts = [_pick(rng, _MULTIPLIERS), unit][:: -1 if rng.random() < 0.3 else 1]
-        joint = " " * ("1/min" in parts)
+        joint = " " if "1/min" in parts else ""
         return [joint.join(parts)] if rng.random() < 0.5 else parts[: rng.integers(1, 3)]
     if habit < 0.25:
         return [_pick(rng, _OTHERS), unit]

@@ -1,5 +1,6 @@
 """The status board as Prometheus metrics. A value that is missing or old has no sample."""
 
+import re
 from collections.abc import Iterator
 
 from prometheus_client import generate_latest
@@ -33,18 +34,15 @@ _TABLES = {
             "latency_p99_s": "output_attitude_latency_p99_seconds",
         },
     ),
-    "gauges": ({"camera": "source", "gauge": "label", "unit": "unit"}, {"value": "gauge_value"}),
-    "attitude": ({}, {"roll_deg": "roll_degrees", "pitch_deg": "pitch_degrees"}),
-    "drift": ({"output": "source"}, {f"{x}_deg": f"{x}_drift_degrees" for x in ("roll", "pitch")}),
     "recording": ({}, {"frames": "recorded_frames_total", "dropped": "recording_drops_total"}),
     "service": ({}, {"working": "working"}),
 }
+_UNIT_WORDS = {"deg": "degrees", "%": "percent"}
 
 
 class _Snapshot:
     def __init__(self, state: State) -> None:
-        self._state = state | {name: [state[name] or {}] for name in ("attitude", "recording")}
-        self._state["service"] = [state]
+        self._state = state | {"recording": [state["recording"]], "service": [state]}
 
     def collect(self) -> Iterator[Metric]:
         for table, (labels, metrics) in _TABLES.items():
@@ -55,6 +53,18 @@ class _Snapshot:
                     if row.get(field) is not None:
                         family.add_metric([row[key] or "" for key in labels.values()], row[field])
                 yield family
+        yield from self._measurements()
+
+    def _measurements(self) -> Iterator[Metric]:
+        """A unit that is not among the labels is part of the name."""
+        families: dict[str, GaugeMetricFamily] = {}
+        for row in self._state["measurements"]:
+            unit = None if "unit" in row["tags"] else _UNIT_WORDS.get(row["unit"], row["unit"])
+            name = re.sub(r"\W", "_", "_".join(filter(None, [row["key"], unit])), flags=re.ASCII)
+            if name not in families:
+                families[name] = GaugeMetricFamily(f"helmsight_{name}", name.replace("_", " "))
+            families[name].add_sample(f"helmsight_{name}", row["tags"], row["value"])
+        yield from families.values()
 
 
 def metrics_text(state: State) -> bytes:

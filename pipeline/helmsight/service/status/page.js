@@ -5,7 +5,7 @@ const POLL_MS = 250, TIMEOUT_MS = 1500, PICTURE_MS = 500;
 const UNITS_PER_DEGREE = 3, TREND_SECONDS = 300;
 const SILENT = {
   troubles: ["The service does not answer."], notes: [], attitude: null,
-  drift: [], cameras: [], tasks: [], gauges: [], outputs: [],
+  drift: [], cameras: [], tasks: [], gauges: [], readings: [], outputs: [],
 };
 
 const byId = (id) => document.getElementById(id);
@@ -37,7 +37,8 @@ function showAttitude({attitude, drift}) {
   byId("drift").textContent = drift.map((x) => `Drift of ${x.source}: ${angles(x)}`).join("\n");
 }
 
-function trend({trend: values, min, max}) {
+function trend({trend: values, ends}) {
+  const [min, max] = ends ?? [];
   const known = values.filter((value) => value != null);
   const low = min ?? Math.min(...known), span = (max ?? Math.max(...known)) - low || 1;
   const [svg, path] = ["svg", "path"].map((tag) => document.createElementNS(byId("horizon").namespaceURI, tag));
@@ -52,12 +53,15 @@ function trend({trend: values, min, max}) {
   return svg;
 }
 
-function showGauges({gauges}) {
-  const cards = gauges.map((gauge) => make("div", "",
-    make("p", "", gauge.label, make("span", "quiet", ` on ${gauge.source}${gauge.name ? "" : ", not sent"}`)),
-    make("p", gauge.status === "ok" ? "value" : "value bad", gauge.text.replace("+/-", "±")),
-    trend(gauge)));
-  byId("gauges").replaceChildren(...(cards.length ? cards : [make("p", "quiet", "None")]));
+function card(reading, remark = "") {
+  return make("div", "",
+    make("p", "", reading.label, make("span", "quiet", ` on ${reading.source}${remark}`)),
+    make("p", reading.status === "ok" ? "value" : "value bad", reading.text.replaceAll("+/-", "±")),
+    trend(reading));
+}
+
+function showCards(id, cards) {
+  byId(id).replaceChildren(...(cards.length ? cards : [make("p", "quiet", "None")]));
 }
 
 function showCameras({cameras}) {
@@ -90,7 +94,8 @@ function show(state) {
     byId(id).replaceChildren(...state[id].map((text) => make("li", "", text)));
   }
   showAttitude(state);
-  showGauges(state);
+  showCards("gauges", state.gauges.map((gauge) => card(gauge, gauge.name ? "" : ", not sent")));
+  showCards("readings", state.readings.map((reading) => card(reading)));
   showCameras(state);
   const tasks = state.tasks.map((x) => [x.camera, x.task, hertz(x.rate_hz), x.dropped, x.failed]);
   if (state.recording?.frames != null) {

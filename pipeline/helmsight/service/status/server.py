@@ -1,26 +1,28 @@
-"""The HTTP server. It answers GET and nothing else."""
+"""The HTTP server. It is read-only, and runs on a low-priority thread of its own."""
 
+import asyncio
 import ipaddress
-import json
 import logging
 import re
 import socket
-import socketserver
 import threading
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler
+from functools import partial
 from importlib.resources import files
-from typing import Any
 
-from helmsight.core.threads import give_way
-from helmsight.service.config import StatusConfig
+from aiohttp import web
+
+from helmsight.config.vessel import StatusSettings
+from helmsight.core.status import Status
+from helmsight.core.threads import lower_priority
 from helmsight.service.health import HealthBoard
 from helmsight.service.status.board import StatusBoard
+from helmsight.service.status.metrics import metrics_text
 
 log = logging.getLogger(__name__)
 
-_MOST_CLIENTS = 24
+_MOST_CLIENTS = 64
 _NICENESS = 15
 _ASSETS = {
     "/": ("page.html", "text/html"),
@@ -33,112 +35,125 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+_LOCAL_HOST = re.compile(r"(localhost|[\d.]+|\[[\da-f:]+\])(:\d+)?")
+
+# aiohttp logs a traceback for each request that it cannot parse. That is the client's trouble.
+_CLIENT_LOG = logging.getLogger(f"{__name__}.clients")
+_CLIENT_LOG.disabled = True
+
+_Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
 
 class StatusServer:
     """A port that is taken is reported and tried again; it stops nothing else."""
 
-    def __init__(self, settings: StatusConfig, board: StatusBoard, health: HealthBoard) -> None:
+    def __init__(self, settings: StatusSettings, board: StatusBoard, health: HealthBoard) -> None:
         self._settings, self._board, self._health = settings, board, health
-        self._server: _Server | None = None
-
-    def __enter__(self) -> "StatusServer":
-        self.ensure_listening()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        if self._server:
-            self._server.stop()
+        self._stop: Callable[[], object] | None = None
 
     def ensure_listening(self) -> None:
-        if self._server or not self._settings.enabled:
+        if self._stop or not self._settings.enabled:
             return
         host, port = self._settings.host, self._settings.port
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
         try:
-            self._server = _Server(host, port, self._board)
-        except OSError as error:
-            message = f"Cannot listen on {host}:{port}: {error.strerror}. Set [status] port."
-            self._health.report("status page", "unavailable", message, fault=False)
+            listener = socket.create_server(
+                (host, port), family=family, dualstack_ipv6=host == "::"
+            )
+        except (OSError, ValueError) as error:
+            cause = str(getattr(error, "strerror", None) or error).partition(" (")[0]
+            message = f"Cannot listen on {host}:{port}: {cause}. Set [status] port."
+            self._health.report("status page", Status.UNAVAILABLE, message, fault=False)
             return
+        shown, port = f"[{host}]" if ":" in host else host, listener.getsockname()[1]
+        loop, stopping = asyncio.new_event_loop(), asyncio.Event()
+        self._stop = partial(loop.call_soon_threadsafe, stopping.set)
+
+        def run() -> None:
+            lower_priority(_NICENESS)
+            loop.run_until_complete(_serve(listener, self._board, stopping))
+            loop.close()
+
+        threading.Thread(target=run, name="status", daemon=True).start()
         self._health.clear("status page")
-        shown = f"[{host}]" if ":" in host else host
-        log.info("The status page is at http://%s:%d/", shown, self._server.server_address[1])
-
-
-class _Server(socketserver.ThreadingTCPServer):
-    allow_reuse_address = daemon_threads = True
-    request_queue_size = _MOST_CLIENTS
-
-    def __init__(self, host: str, port: int, board: StatusBoard) -> None:
-        self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        super().__init__((host, port), _Handler)
-        self.board = board
-        self.is_private = ipaddress.ip_address(self.socket.getsockname()[0]).is_loopback
-        self._clients = threading.BoundedSemaphore(_MOST_CLIENTS)
-        self._stopping = False
-        threading.Thread(target=self._serve, name="status", daemon=True).start()
-
-    def _serve(self) -> None:
-        give_way(_NICENESS)  # The threads that answer inherit it.
-        while not self._stopping:
-            self.handle_request()
-        self.server_close()
+        log.info("The status page is at http://%s:%d/", shown, port)
 
     def stop(self) -> None:
-        self._stopping = True
-        self.socket.shutdown(socket.SHUT_RDWR)
-
-    def verify_request(self, request: Any, client_address: Any) -> bool:
-        return self._clients.acquire(blocking=False)
-
-    def finish_request(self, request: Any, client_address: Any) -> None:
-        try:
-            with suppress(OSError):
-                super().finish_request(request, client_address)
-        finally:
-            self._clients.release()
+        if self._stop:
+            self._stop()
 
 
-class _Handler(BaseHTTPRequestHandler):
-    server: _Server
-    timeout = 5
+async def _serve(listener: socket.socket, board: StatusBoard, stopping: asyncio.Event) -> None:
+    is_private = ipaddress.ip_address(listener.getsockname()[0]).is_loopback
+    app = _application(board, is_private=is_private)
+    runner = web.AppRunner(app, access_log=None, logger=_CLIENT_LOG, shutdown_timeout=0.1)
+    await runner.setup()
 
-    def log_message(self, format: str, *args: Any) -> None:
-        pass
+    def accept() -> asyncio.Protocol:
+        """The oldest clients make room, so that idle ones neither pile up nor lock others out."""
+        assert runner.server is not None
+        for client in runner.server.connections[:-_MOST_CLIENTS]:
+            client.force_close()
+        return runner.server()
 
-    def do_GET(self) -> None:
-        status, kind, body = self._answer(self.path.partition("?")[0])
-        self.send_response(status)
-        charset = "" if kind.startswith("image") else "; charset=utf-8"
-        sized = {"Content-Type": kind + charset, "Content-Length": str(len(body))}
-        for name, value in (_HEADERS | sized).items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(body)
+    server = await asyncio.get_running_loop().create_server(accept, sock=listener)
+    await stopping.wait()
+    server.close()
+    with suppress(OSError):
+        await runner.cleanup()
 
-    def _answer(self, path: str) -> tuple[HTTPStatus, str, bytes]:
-        board = self.server.board
+
+def _application(board: StatusBoard, *, is_private: bool) -> web.Application:
+    @web.middleware
+    async def guard(request: web.Request, handler: _Handler) -> web.StreamResponse:
         # A web page elsewhere could otherwise point its own name at this address, and read on.
-        local = re.fullmatch(
-            r"(localhost|[\d.]+|\[[\da-f:]+\])(:\d+)?", self.headers["Host"] or "0"
-        )
-        if self.server.is_private and not local:
-            return HTTPStatus.FORBIDDEN, "text/plain", b"Open this page as localhost.\n"
-        if path in _ASSETS:
-            name, kind = _ASSETS[path]
-            return HTTPStatus.OK, kind, files(__package__).joinpath(name).read_bytes()
-        if path == "/state.json":
-            return HTTPStatus.OK, "application/json", json.dumps(board.state()).encode()
-        if path == "/metrics":
-            from helmsight.service.status.metrics import metrics_text
+        if is_private and not _LOCAL_HOST.fullmatch(request.headers.get("Host") or "0"):
+            raise web.HTTPForbidden(text="Open this page as localhost.\n")
+        try:
+            return await handler(request)
+        except web.HTTPException:
+            raise
+        except Exception as error:
+            log.error("The status page failed with %r. Please report this.", error)
+            raise
 
-            return HTTPStatus.OK, "text/plain; version=0.0.4", metrics_text(board.state())
-        if path == "/healthz":
-            working = board.is_working()
-            lines = ["ok" if working else "not working", *board.troubles(), ""]
-            status = HTTPStatus.OK if working else HTTPStatus.SERVICE_UNAVAILABLE
-            return status, "text/plain", "\n".join(lines).encode()
-        match = re.fullmatch(r"/cameras/(\d{1,3})(?:-([a-z]+))?\.jpg", path, re.ASCII)
-        if match and (picture := board.picture(int(match[1]), match[2])):
-            return HTTPStatus.OK, "image/jpeg", picture
-        return HTTPStatus.NOT_FOUND, "text/plain", b"Not found.\n"
+    async def add_headers(_: web.Request, response: web.StreamResponse) -> None:
+        response.headers.update(_HEADERS)
+
+    async def asset(request: web.Request) -> web.Response:
+        name, kind = _ASSETS[request.path]
+        return web.Response(
+            text=files(__package__).joinpath(name).read_text("utf-8"), content_type=kind
+        )
+
+    async def state(_: web.Request) -> web.Response:
+        return web.json_response(board.state())
+
+    async def metrics(_: web.Request) -> web.Response:
+        kind = {"Content-Type": "text/plain; version=0.0.4; charset=utf-8"}
+        return web.Response(body=metrics_text(board.state()), headers=kind)
+
+    async def healthz(_: web.Request) -> web.Response:
+        working = board.is_working()
+        lines = ["ok" if working else "not working", *board.health.troubles(), ""]
+        return web.Response(text="\n".join(lines), status=200 if working else 503)
+
+    async def picture(request: web.Request) -> web.Response:
+        jpeg = board.picture(int(request.match_info["index"]), request.match_info.get("map"))
+        if jpeg is None:
+            raise web.HTTPNotFound()
+        return web.Response(body=jpeg, content_type="image/jpeg")
+
+    app = web.Application(middlewares=[guard])
+    app.on_response_prepare.append(add_headers)
+    app.add_routes(
+        [
+            *(web.get(path, asset) for path in _ASSETS),
+            web.get("/state.json", state),
+            web.get("/metrics", metrics),
+            web.get("/healthz", healthz),
+            web.get("/cameras/{index:[0-9]{1,3}}.jpg", picture),
+            web.get("/cameras/{index:[0-9]{1,3}}-{map}.jpg", picture),
+        ]
+    )
+    return app

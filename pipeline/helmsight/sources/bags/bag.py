@@ -13,10 +13,10 @@ import numpy as np
 
 from helmsight.calibration.lens import Lens
 from helmsight.core.errors import InputError
-from helmsight.core.frames import Frame
-from helmsight.sources.bags import mcap_file, messages, ros1, sqlite_file
+from helmsight.core.samples import Sample
+from helmsight.sources.bags import mcap_file, messages, ros1, samples, sqlite_file
 from helmsight.sources.bags.storage import Raw, Storage, Topic
-from helmsight.sources.recording import ImuSink, Pending, Recording, Span, ready
+from helmsight.sources.recording import Decoded, Pending, Recording, Span, ready
 
 if TYPE_CHECKING:
     from helmsight.sources.bags.streams import PacketDecoder
@@ -107,21 +107,23 @@ class Bag(Recording):
                 log.warning("%r is not used, because %s. Give --camera or --hfov.", name, error)
         return None
 
+    def _sensor_topics(self) -> set[str]:
+        if self.notes:
+            return {samples.RECORDED_TOPIC}
+        imus = sorted(self._of_type(messages.IMU), key=lambda name: ("raw" in name, name))
+        return set(imus[:1])
+
     def pending(
-        self, cameras: Mapping[str, str], span: Span, imu: ImuSink | None = None
-    ) -> Iterator[Pending]:
-        imus = self._of_type(messages.IMU) if imu else []
-        imu_topic = min(imus, key=lambda name: ("raw" in name, name), default=None)
-        reader, first_ns = _FrameReader(self, cameras, span), None
-        for raw in self._messages({*cameras, *filter(None, [imu_topic])}):
+        self, cameras: Mapping[str, str], span: Span, enough_rows: float
+    ) -> Iterator[Pending | Sample]:
+        reader, first_ns = _MessageReader(self, cameras, span, enough_rows), None
+        for raw in self._messages({*cameras, *self._sensor_topics()}):
             if raw.topic.name in cameras:
                 first_ns = raw.log_ns if first_ns is None else first_ns
                 yield from reader.read(raw, (raw.log_ns - first_ns) * 1e-9)
-            elif imu:
+            elif span.holds(0 if first_ns is None else max(raw.log_ns - first_ns, 0) * 1e-9):
                 with suppress(InputError):
-                    message = messages.deserialize(raw)
-                    if angles := messages.imu_angles_deg(message):
-                        imu(reader.time_s(raw, message), *angles)
+                    yield from filter(None, [reader.sample(raw)])
             if reader.is_past_end:
                 break
         yield from reader.finish()
@@ -132,22 +134,23 @@ class Bag(Recording):
             yield ready(InputError(f"{what}. {reader.extent()} could be read from {self.path}."))
 
 
-class _FrameReader:
-    """Image messages to pending frames. Times are the headers' or the log's, and never both."""
+class _MessageReader:
+    """Messages to frames and samples. Times are the headers' or the log's, and never both."""
 
-    def __init__(self, bag: Bag, cameras: Mapping[str, str], span: Span) -> None:
-        self._path, self._enough_rows = bag.path, bag.enough_rows
+    def __init__(
+        self, bag: Bag, cameras: Mapping[str, str], span: Span, enough_rows: float
+    ) -> None:
+        self._path, self._enough_rows, self._is_black_box = bag.path, enough_rows, bool(bag.notes)
         self._cameras, self._span = cameras, span
-        self._pictures = messages.Pictures(bag.enough_rows)
+        self._pictures = messages.Pictures(enough_rows)
         self._decoders: dict[str, PacketDecoder] = {}
-        self._stamped: bool | None = None
+        self._stamped: bool | None = False if self._is_black_box else None
         self._count, self._elapsed_s = 0, 0.0
 
     @property
     def is_past_end(self) -> bool:
-        return (
-            self._elapsed_s > self._span.end_s + 2
-        )  # Packets of a stream are a little out of order.
+        """Packets of a stream are a little out of order."""
+        return self._elapsed_s > self._span.end_s + 2
 
     def extent(self) -> str:
         return f"{self._count} frames, over {self._elapsed_s:.1f} s,"
@@ -157,6 +160,12 @@ class _FrameReader:
         return (
             stamp_s if (stamp_s if self._stamped is None else self._stamped) else raw.log_ns * 1e-9
         )
+
+    def sample(self, raw: Raw) -> Sample | None:
+        message = messages.deserialize(raw)
+        if raw.topic.type == messages.IMU:
+            return samples.imu_sample(message, raw.topic.name, self.time_s(raw, message))
+        return samples.recorded_sample(message.data)
 
     def read(self, raw: Raw, elapsed_s: float) -> Iterator[Pending]:
         self._count, self._elapsed_s = self._count + 1, elapsed_s
@@ -178,13 +187,15 @@ class _FrameReader:
         elif self._span.holds(elapsed_s):
             yield partial(self._frame, topic, message, time_s)
 
-    def _frame(self, topic: Topic, message: Any, time_s: float) -> Frame | InputError:
+    def _frame(self, topic: Topic, message: Any, time_s: float) -> Decoded | InputError:
         try:
             aspect = float(topic.notes.get("pixel_aspect", 1))
             pixels = self._pictures.of(topic, message)
         except (InputError, ValueError) as error:
             return self._unusable(topic, error)
-        return Frame(self._cameras[topic.name], pixels, time_s, time_s, aspect)
+        # A black box thins and recompresses its frames, so the verdict made aboard stands.
+        repeated = "repeated" in topic.notes if self._is_black_box else None
+        return Decoded(self._cameras[topic.name], pixels, time_s, aspect, repeated)
 
     def _unusable(self, topic: Topic, error: Exception) -> InputError:
         cause = str(error).rstrip(".")

@@ -2,7 +2,7 @@
 
 import math
 import re
-from functools import cache, partial
+from functools import cache
 from io import BytesIO
 from typing import Any, NamedTuple
 
@@ -14,11 +14,13 @@ from rosbags.typesys.store import Typestore
 
 from helmsight.calibration.lens import Lens
 from helmsight.calibration.lens_file import lens_from_numbers
-from helmsight.core.arrays import Array, Image
+from helmsight.core.arrays import Array
 from helmsight.core.errors import InputError
-from helmsight.core.frames import Planes, as_bgr
+from helmsight.core.frames import as_bgr
+from helmsight.core.pictures import Picture, PlanarPicture
 from helmsight.sources.bags.storage import Raw, Topic
 from helmsight.sources.images import check_size
+from helmsight.sources.recording import picture_of
 
 IMAGE, COMPRESSED = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
 CAMERA_INFO, IMU = "sensor_msgs/msg/CameraInfo", "sensor_msgs/msg/Imu"
@@ -124,27 +126,27 @@ class Pictures:
         self._last = header
         return header
 
-    def of(self, topic: Topic, message: Any) -> Image | Planes:
+    def of(self, topic: Topic, message: Any) -> Picture | Array:
         if topic.type == IMAGE:
-            return _raw_picture(message)
+            return picture_of(_raw_pixels(message))
         _, size, is_colour_jpeg = self._header(message.data)
         for factor, flags in _REDUCED if is_colour_jpeg else ():
             if size[1] >= factor * self._enough_rows and math.gcd(*size) % factor == 0:
                 small = _decoded(message, flags | cv2.IMREAD_IGNORE_ORIENTATION)
-                return Planes([small], size, cache(partial(_decoded, message)))
-        return _decoded(message)
+                return PlanarPicture([small], size, lambda: as_bgr(_decoded(message)))
+        return picture_of(_decoded(message))
 
 
-def _decoded(message: Any, flags: int = cv2.IMREAD_UNCHANGED) -> Image:
+def _decoded(message: Any, flags: int = cv2.IMREAD_UNCHANGED) -> Array:
     pixels = cv2.imdecode(message.data, flags)
     if pixels is None:
         raise InputError("its picture is damaged")
     mosaic = re.match(r"bayer_[rgb]{4}", getattr(message, "format", ""))
     code = _LAYOUTS.get(mosaic[0], (1, None))[1] if mosaic and pixels.ndim == 2 else None
-    return as_bgr(pixels if code is None else cv2.cvtColor(pixels, code))
+    return pixels if code is None else cv2.cvtColor(pixels, code)
 
 
-def _raw_picture(message: Any) -> Image:
+def _raw_pixels(message: Any) -> Array:
     name = _ALIASES.get(message.encoding.lower(), message.encoding.lower())
     layout = name if name in _LAYOUTS else re.sub(r"(8|16)$", "", name)
     if layout not in _LAYOUTS:
@@ -156,11 +158,11 @@ def _raw_picture(message: Any) -> Image:
     pixel = channels * dtype.itemsize
     strides = (message.step or message.width * pixel, pixel, dtype.itemsize)
     try:
-        if strides[0] < message.width * pixel:
+        if strides[0] < message.width * pixel or not rows * message.width:
             raise ValueError
         pixels: Array = np.ndarray((rows, message.width, channels), dtype, message.data, 0, strides)
         pixels = pixels.astype(dtype.newbyteorder("="), copy=False)
-        return as_bgr(pixels if code is None else cv2.cvtColor(pixels, code))
+        return pixels if code is None else cv2.cvtColor(pixels, code)
     except (TypeError, ValueError, cv2.error) as error:
         raise InputError("its size, step and data do not agree") from error
 
@@ -176,14 +178,3 @@ def lens(message: Any, origin: str, *, rectified: bool) -> Lens:
     distortion = [] if rectified else distortion.tolist()
     size = [message.width, message.height]
     return lens_from_numbers(size, intrinsics.tolist(), distortion, model, origin)
-
-
-def imu_angles_deg(message: Any) -> tuple[float, float] | None:
-    """Roll starboard down and pitch bow up, of a body with x forward and z up (REP 103)."""
-    x, y, z, w = (getattr(message.orientation, axis) for axis in "xyzw")
-    length = x * x + y * y + z * z + w * w
-    if message.orientation_covariance[0] < 0 or not 0.5 < length < 2:
-        return None
-    roll = math.atan2(2 * (w * x + y * z), length - 2 * (x * x + y * y))
-    pitch = -math.asin(min(max(2 * (w * y - z * x) / length, -1), 1))
-    return math.degrees(roll), math.degrees(pitch)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import av
 
-from helmsight.core.frames import Frame
+from helmsight.sources.recording import Decoded
 from helmsight.sources.video import Converter, decoded, set_up
 
 _MOST_WAITING = 64
@@ -22,7 +22,7 @@ class PacketDecoder:
 
     def decode(
         self, data: bytes | None, times: tuple[float, float]
-    ) -> Iterator[tuple[Frame, float]]:
+    ) -> Iterator[tuple[Decoded, float]]:
         """The frames that are ready, by their packets' stamps, and each one's elapsed time.
 
         `times` are those two for this packet. No `data` ends the stream.

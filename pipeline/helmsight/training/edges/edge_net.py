@@ -6,7 +6,6 @@ from torch.nn import functional
 
 from helmsight.training.edges.trunks import Small, Taps, Vgg16
 from helmsight.training.layers import conv_block, planes, upsampled
-from helmsight.training.recipe import Recipe
 from helmsight.training.task import Network
 
 # Region numbers are no classes, so the segmentation branch learns whether pixels this far apart,
@@ -110,22 +109,20 @@ class EdgeNet(Network):
 
     output_names = ("edges",)
 
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, height: int, width: int, channels: list[int], *, guided: bool) -> None:
         super().__init__()
-        self.input_shape = (1, recipe.height, recipe.width, 3)
+        self.input_shape = (1, height, width, 3)
         # The small trunk's sizes are multiples of 16, which a CPU's kernels need to run well.
-        self.trunk = Vgg16(recipe.channels) if recipe.channels else Small()
-        narrow, groups, decoder = (
-            (21, 7, [128, 64, 32]) if recipe.channels else (16, 0, [96, 64, 32])
-        )
+        self.trunk = Vgg16(channels) if channels else Small()
+        narrow, groups, decoder = (21, 7, [128, 64, 32]) if channels else (16, 0, [96, 64, 32])
         self.stride = self.trunk.strides[-1] // 16
         self.sides = nn.ModuleList(
             Side(widths, narrow, groups, stride // self.stride)
             for widths, stride in zip(self.trunk.widths, self.trunk.strides, strict=True)
         )
         self.merge = nn.Parameter(torch.full((5,), 0.3))
-        self.segmentation = Segmentation(self.trunk, decoder) if recipe.guided else None
-        self.head = SemanticFusion(6 + len(OFFSETS) * recipe.guided)
+        self.segmentation = Segmentation(self.trunk, decoder) if guided else None
+        self.head = SemanticFusion(6 + len(OFFSETS) if guided else 6)
 
     def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
         """The five side outputs, their merger and any segmentation; and their semantic fusion."""

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import torch
 from numpy.random import Generator
+from pydantic import PositiveInt, field_validator
 from torch import Tensor
 from torch.nn import functional
 
@@ -14,9 +15,9 @@ from helmsight.evaluation.boundaries import boundaries, load_segmented
 from helmsight.rendering import optics
 from helmsight.sources.images import read_image
 from helmsight.training.edges.edge_net import OFFSETS, EdgeNet
-from helmsight.training.recipe import Recipe
+from helmsight.training.recipe import WithHead
 from helmsight.training.task import Batch, Network, Sample
-from helmsight.training.teaching import TaughtTask
+from helmsight.training.teaching import TaughtRecipe, TaughtTask
 
 # An edge pixel's weight beside another's, for the boundaries and then for each offset. It stands
 # for the paper's balancing by the classes' shares, which changes from batch to batch.
@@ -50,18 +51,40 @@ def _votes(regions: Array) -> Array:
     return np.stack([mark.sum(0, np.uint8) for mark in marks])
 
 
-class EdgeTask(TaughtTask):
-    maps = 1 + len(OFFSETS)
+class EdgeRecipe(TaughtRecipe, WithHead):
+    """The head is the semantic fusion."""
 
-    def __init__(self, recipe: Recipe, data: Path) -> None:
+    channels: list[PositiveInt] = []
+    """Of VGG16's five stages. With none, the trunk is MobileNet."""
+    guided: bool = True
+    """With the segmentation branch."""
+    joint: bool = False
+    """Train the fusion in the first phase too, ahead of its branches' own losses."""
+    crop: PositiveInt | None = None
+    """The side of a sample; 256 if not given."""
+
+    @field_validator("channels")
+    @classmethod
+    def _five_or_none(cls, channels: list[int]) -> list[int]:
+        if len(channels) not in (0, 5):
+            raise ValueError("VGG16 has five stages. Give five widths, or none for MobileNet.")
+        return channels
+
+
+class EdgeTask(TaughtTask[EdgeRecipe]):
+    maps = 1 + len(OFFSETS)
+    recipe_type = EdgeRecipe
+
+    def __init__(self, recipe: EdgeRecipe, data: Path) -> None:
         super().__init__(recipe, data)
         self.photos = load_segmented(data)
         folders = recipe.unlabelled_images(data).values() if recipe.teacher else []
         self.unlabelled = [[read_image(path) for path in paths] for paths in folders]
 
-    def pupil(self) -> Network:
-        network = EdgeNet(self.recipe)
-        return network.only_head(network.head) if self.recipe.head_only else network
+    @staticmethod
+    def build(recipe: EdgeRecipe) -> Network:
+        network = EdgeNet(recipe.height, recipe.width, recipe.channels, guided=recipe.guided)
+        return network.only_head(network.head) if recipe.head_only else network
 
     def sample(self, rng: Generator, index: int) -> Sample:
         photo, size = self.photos[rng.integers(len(self.photos))], self.recipe.crop or 256

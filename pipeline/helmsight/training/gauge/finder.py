@@ -8,11 +8,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from helmsight.perception.gauge.finder import SIZE_UNIT_PX, STRIDE
-from helmsight.training.gauge.scenes import SceneMaker
+from helmsight.training.gauge.scenes import FinderRecipe, SceneMaker
 from helmsight.training.layers import conv_block, planes, upsampled
 from helmsight.training.losses import quality_focal
 from helmsight.training.mobilenet import MobileNetTrunk
-from helmsight.training.recipe import Recipe
 from helmsight.training.task import Batch, Network, Sample, Task
 
 
@@ -44,15 +43,18 @@ class FinderNet(Network):
         return heat.sigmoid(), boxes
 
 
-class FinderTask(Task):
+class FinderTask(Task[FinderRecipe]):
     """Trains on squares of the input's height."""
 
-    def __init__(self, recipe: Recipe, data: Path) -> None:
+    recipe_type = FinderRecipe
+
+    def __init__(self, recipe: FinderRecipe, data: Path) -> None:
         super().__init__(recipe, data)
         self.scenes = SceneMaker(data, recipe)
 
-    def network(self) -> Network:
-        return FinderNet(self.recipe.height, self.recipe.width)
+    @staticmethod
+    def build(recipe: FinderRecipe) -> Network:
+        return FinderNet(recipe.height, recipe.width)
 
     def sample(self, rng: Generator, index: int) -> Sample:
         image, found = self.scenes.make(rng, index)

@@ -2,11 +2,13 @@
 
 from functools import lru_cache
 from pathlib import Path
+from typing import Annotated
 
 import cv2
 import numpy as np
 import torch
 from numpy.random import Generator
+from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -17,7 +19,7 @@ from helmsight.rendering import optics
 from helmsight.training.gauge import shots, targets
 from helmsight.training.layers import conv_block, planes, upsampled
 from helmsight.training.losses import quality_focal
-from helmsight.training.recipe import Recipe
+from helmsight.training.recipe import WithHead, WithSources
 from helmsight.training.task import Batch, Network, Sample, Task
 
 # Rendering costs about as much as learning, so each dial is shown this often, in different light.
@@ -108,12 +110,24 @@ def _narrow(inputs: int, outputs: int) -> nn.Module:
     return conv_block(inputs, outputs, 1, relu=False)
 
 
-class MacuTask(Task):
-    def __init__(self, recipe: Recipe, data: Path) -> None:
+class MacuRecipe(WithHead, WithSources):
+    """The input is a square of the recipe's `width`, and the head is that of the masks."""
+
+    channels: Annotated[list[PositiveInt], Field(min_length=4, max_length=4)]
+    full_resolution: bool = False
+    """As published: no strided stem, and a decoder back to the input's size."""
+    real_share: Annotated[float, Field(ge=0, le=1)] = 0.1
+    """Of the samples; the rest are rendered."""
+
+
+class MacuTask(Task[MacuRecipe]):
+    recipe_type = MacuRecipe
+
+    def __init__(self, recipe: MacuRecipe, data: Path) -> None:
         super().__init__(recipe, data)
         self.size = recipe.width
-        labels = [x for x in load_labels(data, GaugeLabel) if x.source not in recipe.leave_out]
-        self.backdrops = [label.read() for label in labels if label.mask is None]
+        labels = recipe.kept(load_labels(data, GaugeLabel))
+        self.backdrops = shots.load_backdrops(labels)
         crops = [pair for label in labels for pair in self._labelled_crops(label)]
         self.real = [crop for crop, _ in crops]
         # Each labelled pixel counts alike, so a large photo is drawn more often than a small one.
@@ -142,9 +156,9 @@ class MacuTask(Task):
             crops.append(((crop, mask, keypoints), (box[2] - box[0]) * (box[3] - box[1])))
         return crops
 
-    def network(self) -> Network:
-        recipe = self.recipe
-        network = MacuNet(self.size, recipe.channels, full_resolution=recipe.full_resolution)
+    @staticmethod
+    def build(recipe: MacuRecipe) -> Network:
+        network = MacuNet(recipe.width, recipe.channels, full_resolution=recipe.full_resolution)
         return network.only_head(network.masks) if recipe.head_only else network
 
     def _render(self, number: int) -> targets.Example:

@@ -2,11 +2,13 @@
 
 from functools import lru_cache
 from pathlib import Path
+from typing import Annotated
 
 import cv2
 import numpy as np
 import torch
 from numpy.random import Generator
+from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
 from helmsight.core.arrays import Array, Image
@@ -18,7 +20,7 @@ from helmsight.rendering.dial.marks import polar, project
 from helmsight.training.gauge import shots
 from helmsight.training.layers import conv_block, planes
 from helmsight.training.losses import quality_focal
-from helmsight.training.recipe import Recipe
+from helmsight.training.recipe import WithSources
 from helmsight.training.task import Batch, Network, Sample, Task
 
 REUSE = 8
@@ -64,14 +66,21 @@ class NeedleNet(Network):
         return (self(image)[0].sigmoid(),)
 
 
-class NeedleTask(Task):
-    def __init__(self, recipe: Recipe, data: Path) -> None:
+class NeedleRecipe(WithSources):
+    channels: Annotated[list[PositiveInt], Field(min_length=3, max_length=3)]
+
+
+class NeedleTask(Task[NeedleRecipe]):
+    recipe_type = NeedleRecipe
+
+    def __init__(self, recipe: NeedleRecipe, data: Path) -> None:
         super().__init__(recipe, data)
-        self.backdrops = [x.read() for x in load_labels(data, GaugeLabel) if x.mask is None]
+        self.backdrops = shots.load_backdrops(recipe.kept(load_labels(data, GaugeLabel)))
         self._rendered = lru_cache(REUSE_WINDOW + 100)(self._render)
 
-    def network(self) -> Network:
-        return NeedleNet(self.recipe.height, self.recipe.width, self.recipe.channels)
+    @staticmethod
+    def build(recipe: NeedleRecipe) -> Network:
+        return NeedleNet(recipe.height, recipe.width, recipe.channels)
 
     def _render(self, number: int) -> tuple[Image, Array, float | None]:
         """A dial, its unrolling by a slightly wrong face, and the needle's angle on that face."""

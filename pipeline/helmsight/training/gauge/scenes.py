@@ -11,7 +11,8 @@ from numpy.random import Generator
 from helmsight.core.arrays import Array, Image
 from helmsight.core.frames import shrunk
 from helmsight.evaluation.datasets import GaugeLabel, load_labels
-from helmsight.perception.gauge.finder import PADDING, overlap
+from helmsight.perception.gauge.finder import PADDING
+from helmsight.perception.panel.boxes import overlap
 from helmsight.rendering import optics
 from helmsight.rendering.dial.design import Dial, random_dial
 from helmsight.rendering.dial.lookalikes import LOOKALIKES, lookalike
@@ -19,7 +20,7 @@ from helmsight.rendering.dial.marks import disc, fill, project
 from helmsight.rendering.lettering import installed_fonts
 from helmsight.sources.images import read_image
 from helmsight.training.gauge import shots
-from helmsight.training.recipe import Recipe
+from helmsight.training.recipe import WithSources, WithTrunk, WithUnlabelled
 
 _SCENES_PER_SPRITE = 4
 _SPRITES_IN_PLAY = 1500
@@ -37,10 +38,14 @@ class Sprite:
     aspect: float
 
 
+class FinderRecipe(WithUnlabelled, WithSources, WithTrunk):
+    """The unlabelled photos are backdrops, and must show no dial."""
+
+
 class SceneMaker:
-    def __init__(self, data: Path, recipe: Recipe) -> None:
+    def __init__(self, data: Path, recipe: FinderRecipe) -> None:
         self._size, self._seed = recipe.height, recipe.seed
-        labels = [x for x in load_labels(data, GaugeLabel) if x.source not in recipe.leave_out]
+        labels = recipe.kept(load_labels(data, GaugeLabel))
         self._photos: list[tuple[Image, Array]] = []
         self._cut_outs: list[Sprite] = []
         # Masked photos are many near-identical crops of a few gauges.
@@ -73,7 +78,7 @@ class SceneMaker:
         shot = shots.random_shot(rng, size, self._backdrops, dial, inset=np.zeros(4))
         image = shots.weathered(shrunk(shot.image, 0.7), rng, self._backdrops, 0.5)
         outline = project(shot.image_from_plane, dial.outline) / size
-        boxes = [(0.0, 0, 1, 1)] * is_dial
+        boxes = [(0.0, 0, 1, 1)] if is_dial else []
         if dial.sub_dial is not None:
             small = project(shot.image_from_plane, dial.sub_dial) / size
             boxes.append((*small.min(0), *small.max(0)))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from helmsight.core.arrays import Array, Image
+from helmsight.evaluation.datasets import GaugeLabel
 from helmsight.perception.gauge.maps import MARGIN
 from helmsight.rendering import optics
 from helmsight.rendering.dial.design import Dial, random_dial
@@ -70,6 +71,10 @@ def _needle_rad(rng: Generator, dial: Dial) -> float | None:
     elif state < 0.21:
         share = rng.choice([-rng.uniform(0, 0.12), 1 + rng.uniform(0, 0.12)])
     return None if state > 0.96 else dial.angle_of(low + share * (high - low))
+
+
+def load_backdrops(labels: list[GaugeLabel]) -> list[Image]:
+    return [label.read() for label in labels if label.mask is None]
 
 
 def backdrop(rng: Generator, size: int, photos: list[Image]) -> Image:

@@ -2,11 +2,13 @@
 
 from functools import lru_cache
 from pathlib import Path
+from typing import Annotated
 
 import cv2
 import numpy as np
 import torch
 from numpy.random import Generator
+from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -24,7 +26,7 @@ from helmsight.perception.gauge.text import (
 from helmsight.rendering.dial.marks import Shape, polar, project
 from helmsight.training.gauge import shots
 from helmsight.training.layers import conv_block, planes
-from helmsight.training.recipe import Recipe
+from helmsight.training.recipe import WithSources
 from helmsight.training.task import Batch, Network, Sample, Task
 
 LONGEST = 12
@@ -93,14 +95,21 @@ def _blanks(rng: Generator, shot: shots.Shot, view: Array, texts: _Texts) -> lis
     return blanks
 
 
-class TextTask(Task):
-    def __init__(self, recipe: Recipe, data: Path) -> None:
+class TextRecipe(WithSources):
+    channels: Annotated[list[PositiveInt], Field(min_length=3, max_length=3)]
+
+
+class TextTask(Task[TextRecipe]):
+    recipe_type = TextRecipe
+
+    def __init__(self, recipe: TextRecipe, data: Path) -> None:
         super().__init__(recipe, data)
-        self.backdrops = [x.read() for x in load_labels(data, GaugeLabel) if x.mask is None]
+        self.backdrops = shots.load_backdrops(recipe.kept(load_labels(data, GaugeLabel)))
         self._rendered = lru_cache(DIALS_IN_PLAY + 50)(self._render)
 
-    def network(self) -> Network:
-        return TextNet(self.recipe.height, self.recipe.width, self.recipe.channels)
+    @staticmethod
+    def build(recipe: TextRecipe) -> Network:
+        return TextNet(recipe.height, recipe.width, recipe.channels)
 
     def _render(self, number: int) -> tuple[Array, _Texts, _Texts, _Texts]:
         """A grey dial; and its numerals, its words and places with no text, with their frames."""

@@ -10,9 +10,9 @@ from torch.nn import functional
 
 from helmsight.training.layers import conv_block, planes, upsampled
 from helmsight.training.mobilenet import MobileNetTrunk
-from helmsight.training.recipe import Recipe
+from helmsight.training.recipe import WithTrunk
 from helmsight.training.sea.regions import possible_line, region_loss
-from helmsight.training.sea.scenes import SceneMaker
+from helmsight.training.sea.scenes import SceneMaker, SeaRecipe
 from helmsight.training.sea.view import Column
 from helmsight.training.task import Batch, Network, Sample, Task
 
@@ -59,13 +59,20 @@ def _with_absent(rows: Tensor) -> Tensor:
     return torch.cat([rows, torch.zeros_like(rows[:, :1])], 1)
 
 
-class ContextTask(Task):
-    def __init__(self, recipe: Recipe, data: Path) -> None:
+class ContextRecipe(SeaRecipe, WithTrunk):
+    pass
+
+
+class ContextTask(Task[ContextRecipe]):
+    recipe_type = ContextRecipe
+
+    def __init__(self, recipe: ContextRecipe, data: Path) -> None:
         super().__init__(recipe, data)
         self.scenes = SceneMaker(data, recipe)
 
-    def network(self) -> Network:
-        return ContextNet(self.recipe.height, self.recipe.width)
+    @staticmethod
+    def build(recipe: ContextRecipe) -> Network:
+        return ContextNet(recipe.height, recipe.width)
 
     def sample(self, rng: Generator, index: int) -> Sample:
         view = self.scenes.make(rng)

@@ -7,7 +7,6 @@ from torch.nn import functional
 from helmsight.perception.edges.fractional import BANDS, GAINS
 from helmsight.training.layers import conv_block, planes, upsampled
 from helmsight.training.mobilenet import MobileNetTrunk
-from helmsight.training.recipe import Recipe
 from helmsight.training.task import Network
 
 _RATES = (2, 4, 6)  # A third of the paper's, for a picture 14 cells high.
@@ -31,10 +30,12 @@ def fractional_operator(pixels: Tensor) -> Tensor:
 class DeepLab(Network):
     output_names = ("classes",)
 
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(
+        self, height: int, width: int, channels: list[int], classes: int, *, guided: bool
+    ) -> None:
         super().__init__()
-        self.input_shape = (1, recipe.height, recipe.width, 3)
-        wide, narrow, decoder = recipe.channels
+        self.input_shape = (1, height, width, 3)
+        wide, narrow, decoder = channels
         self.trunk = MobileNetTrunk(deep=True)
         self.deep = conv_block(128, 96, 1, relu=False)
         self.atrous = nn.ModuleList(
@@ -44,11 +45,11 @@ class DeepLab(Network):
         self.project = conv_block(wide * len(self.atrous), decoder, 1, relu=False)
         self.low = conv_block(32, narrow, 1)
         fsted = nn.Sequential(conv_block(3, narrow, stride=2), conv_block(narrow, narrow, stride=2))
-        self.fsted = fsted if recipe.guided else None
+        self.fsted = fsted if guided else None
         self.decoder = nn.Sequential(
-            conv_block(decoder + narrow * (1 + recipe.guided), decoder),
+            conv_block(decoder + (2 * narrow if guided else narrow), decoder),
             conv_block(decoder, decoder),
-            nn.Conv2d(decoder, recipe.classes, 1),
+            nn.Conv2d(decoder, classes, 1),
         )
 
     def forward(self, image: Tensor) -> tuple[Tensor]:

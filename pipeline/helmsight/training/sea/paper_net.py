@@ -7,8 +7,7 @@ from numpy.random import Generator
 from torch import Tensor, nn
 
 from helmsight.training.layers import planes
-from helmsight.training.recipe import Recipe
-from helmsight.training.sea.scenes import SceneMaker
+from helmsight.training.sea.scenes import SceneMaker, SeaRecipe
 from helmsight.training.sea.view import Column
 from helmsight.training.task import Batch, Network, Sample, Task
 
@@ -36,13 +35,16 @@ class PaperNet(Network):
         return (self(image)[0].mean(1).clamp(0, 1),)
 
 
-class PaperTask(Task):
-    def __init__(self, recipe: Recipe, data: Path) -> None:
+class PaperTask(Task[SeaRecipe]):
+    recipe_type = SeaRecipe
+
+    def __init__(self, recipe: SeaRecipe, data: Path) -> None:
         super().__init__(recipe, data)
         self.scenes = SceneMaker(data, recipe)
 
-    def network(self) -> Network:
-        return PaperNet(self.recipe.height, self.recipe.width)
+    @staticmethod
+    def build(recipe: SeaRecipe) -> Network:
+        return PaperNet(recipe.height, recipe.width)
 
     def sample(self, rng: Generator, index: int) -> Sample:
         view = self.scenes.make(rng)

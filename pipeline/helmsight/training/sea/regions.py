@@ -6,11 +6,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from helmsight.core import results
 from helmsight.core.arrays import Array
+from helmsight.core.records import maps
 
-LAND, WATER, SKY = results.OBSTACLE, results.WATER, results.SKY
-NOT_WATER, UNKNOWN = 3, results.UNKNOWN
+LAND, WATER, SKY = maps.OBSTACLE, maps.WATER, maps.SKY
+NOT_WATER, UNKNOWN = 3, maps.UNKNOWN
 
 
 def region_loss(logits: Tensor, targets: Tensor) -> Tensor:

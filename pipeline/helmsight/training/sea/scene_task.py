@@ -3,25 +3,27 @@
 from collections import Counter
 from copy import deepcopy
 from pathlib import Path
+from typing import Annotated
 
 import cv2
 import numpy as np
 import torch
 from numpy.random import Generator
+from pydantic import Field, PositiveInt
 from torch import Tensor
 
 from helmsight.core.errors import InputError
-from helmsight.core.results import UNKNOWN
+from helmsight.core.records.maps import UNKNOWN
 from helmsight.evaluation.datasets import SeaLabel, load_masked
 from helmsight.training.layers import upsampled
-from helmsight.training.recipe import Recipe
+from helmsight.training.recipe import WithSources
 from helmsight.training.sea import hazards
 from helmsight.training.sea.deeplab import DeepLab
 from helmsight.training.sea.regions import LAND, NOT_WATER, SKY, region_loss
 from helmsight.training.sea.scenes import photographed, unlabelled
 from helmsight.training.sea.view import Column, View, load_photo
 from helmsight.training.task import Batch, Network, Sample
-from helmsight.training.teaching import TaughtTask
+from helmsight.training.teaching import TaughtRecipe, TaughtTask
 
 # Of a source whose masks give every class, or only the water; of one with lines; and of the rest.
 _LABEL_WEIGHTS = np.array([1.0, 0.3, 0.1, 0.0])
@@ -30,21 +32,36 @@ _LABEL_SHARE = 0.5  # Of a pupil's target, beside the teacher's own answer.
 
 
 def _detail(label: SeaLabel) -> int:
-    return int(bool(label.mask_note)) if label.mask else 2 if label.points else 3
+    """Its place among the weights above."""
+    if label.mask:
+        return 1 if label.water_only else 0
+    return 2 if label.points else 3
 
 
-class SceneTask(TaughtTask):
-    def __init__(self, recipe: Recipe, data: Path) -> None:
+class SceneRecipe(TaughtRecipe, WithSources):
+    channels: Annotated[list[PositiveInt], Field(min_length=3, max_length=3)]
+    """Of each atrous branch, of the fine features and FSTED, and of the decoder."""
+    classes: Annotated[int, Field(ge=2, le=255)] = 3
+    guided: bool = True
+    """With the FSTED module."""
+    crop: PositiveInt | None = None
+    """The width of a sample, where it is less than the input's."""
+
+
+class SceneTask(TaughtTask[SceneRecipe]):
+    recipe_type = SceneRecipe
+
+    def __init__(self, recipe: SceneRecipe, data: Path) -> None:
         super().__init__(recipe, data)
         self.maps = recipe.classes
-        labels = [x for x in load_masked(data) if x.source not in recipe.leave_out]
+        labels = recipe.kept(load_masked(data))
         is_taught = recipe.teacher and recipe.classes == 3
         labels = labels + unlabelled(data, recipe) if is_taught else [x for x in labels if x.mask]
         if not any(label.mask for label in labels):
             raise InputError(f"No image in {data} has a mask. See docs/training.md.")
         self.photos = [load_photo(label, round(1.2 * recipe.width)) for label in labels]
         for photo in self.photos:
-            regions, partial = photo.view.regions, photo.label.mask_note or not photo.label.mask
+            regions, partial = photo.view.regions, photo.label.water_only or not photo.label.mask
             top = regions.max(initial=0, where=regions != UNKNOWN)
             if top >= recipe.classes and not (partial and top == NOT_WATER):
                 raise InputError(
@@ -55,8 +72,11 @@ class SceneTask(TaughtTask):
         details = [_detail(label) for label in labels]
         self._odds = [np.cumsum(shares * own[details]) for own in (_LABEL_WEIGHTS, _TAUGHT_WEIGHTS)]
 
-    def pupil(self) -> Network:
-        return DeepLab(self.recipe)
+    @staticmethod
+    def build(recipe: SceneRecipe) -> Network:
+        return DeepLab(
+            recipe.height, recipe.width, recipe.channels, recipe.classes, guided=recipe.guided
+        )
 
     def _view(self, rng: Generator) -> View:
         """A photo, at times with a coast, a ship, a hull, reflections or fog drawn on it."""

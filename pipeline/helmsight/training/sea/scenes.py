@@ -12,14 +12,21 @@ from helmsight.core.arrays import Image
 from helmsight.core.errors import InputError
 from helmsight.evaluation.datasets import SeaLabel, load_labels
 from helmsight.rendering import optics
-from helmsight.training.recipe import Recipe
+from helmsight.training.recipe import WithSources, WithUnlabelled
 from helmsight.training.sea import hazards
 from helmsight.training.sea.regions import UNKNOWN, WATER
 from helmsight.training.sea.teacher import fill_regions
 from helmsight.training.sea.view import Column, Framing, Photo, View, load_photo, reframe
 
 
-def unlabelled(data: Path, recipe: Recipe) -> list[SeaLabel]:
+class SeaRecipe(WithUnlabelled, WithSources):
+    labelled: list[str] = []
+    """More labelled folders, relative to the data folder. Missing ones are passed over."""
+    teacher: str | None = None
+    """A DINOv2 that fills in the missing masks: a name on the Hugging Face hub, or a folder."""
+
+
+def unlabelled(data: Path, recipe: WithUnlabelled) -> list[SeaLabel]:
     return [
         SeaLabel(image=path, source=folder, kind="mask_only")
         for folder, paths in recipe.unlabelled_images(data).items()
@@ -28,11 +35,12 @@ def unlabelled(data: Path, recipe: Recipe) -> list[SeaLabel]:
 
 
 class SceneMaker:
-    """Draws augmented views from a labelled folder and the recipe's unlabelled ones."""
+    """Draws augmented views from a labelled folder and the recipe's other folders."""
 
-    def __init__(self, data: Path, recipe: Recipe) -> None:
+    def __init__(self, data: Path, recipe: SeaRecipe) -> None:
         self.shape = (recipe.height, recipe.width)
-        labels = [x for x in load_labels(data, SeaLabel) if x.source not in recipe.leave_out]
+        folders = [data, *(data / name for name in recipe.labelled if (data / name).is_dir())]
+        labels = recipe.kept(x for folder in folders for x in load_labels(folder, SeaLabel))
         extra = unlabelled(data, recipe)
         labels += extra
         self.photos = [load_photo(label, round(1.9 * recipe.width)) for label in labels]

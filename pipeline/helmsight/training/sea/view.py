@@ -67,7 +67,7 @@ def load_photo(label: SeaLabel, longest_px: int) -> Photo:
     mask = label.read_mask()
     if mask is not None:
         view.regions = cv2.resize(mask, size, interpolation=cv2.INTER_NEAREST_EXACT)
-        if label.mask_note:
+        if label.water_only:
             view.regions[view.regions == UNKNOWN] = NOT_WATER
     if len(label.points) < 3:
         view.state[:] = Column.ABSENT if label.kind == "none" else Column.UNLABELLED
@@ -86,7 +86,7 @@ def load_photo(label: SeaLabel, longest_px: int) -> Photo:
         view.regions[(depth > 1) & (depth < 10) & seen] = WATER
     if label.kind != "mixed":
         view.open_sea[:] = label.kind == "horizon"
-    if mask is not None and not label.mask_note and label.kind != "shore":
+    if mask is not None and not label.water_only and label.kind != "shore":
         above = (depth < -1) & (depth > -4)
         sky, land = (((view.regions == kind) & above).sum(0) for kind in (SKY, LAND))
         view.open_sea[sky > land] = 1

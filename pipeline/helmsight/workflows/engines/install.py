@@ -1,25 +1,25 @@
-"""`helmsight engines install`, `verify`, `build`, `rollback` and `list`."""
+"""`helmsight engines install`, `verify`, `build`, `rollback` and `restore`."""
 
 import os
 import pwd
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
-from helmsight.core.clock import utc_text
-from helmsight.core.errors import EngineError, HelmsightError, InputError, OutputError
-from helmsight.engines.bundle import Manifest, checked_manifest, unpack_bundle
+from helmsight.core.clock import SYSTEM_CLOCK
+from helmsight.core.engine import Arrays, Engine
+from helmsight.core.errors import ConfigError, EngineError, HelmsightError, InputError, OutputError
+from helmsight.engines.bundle import Unpacked, unpack_bundle
 from helmsight.engines.catalogue import MODELS
 from helmsight.engines.loader import EngineOptions, EngineSet
-from helmsight.engines.store import SHIPPED, Entry, Store
+from helmsight.engines.store import SHIPPED, TRIAL_FILE, Entry, Store
 from helmsight.sources.images import check_file
 from helmsight.workflows.engines import references
-from helmsight.workflows.engines.exercise import Exercise, best_ms
+from helmsight.workflows.engines.runner import ReferenceRunner, best_ms
 
 _SLOWER_THAN_PACKED = 40  # A Jetson's CPU is about a tenth as fast as a desktop's.
 _SLOWER_THAN_IN_USE, _SLACK_MS = 3, 2.0
+
+_Run = tuple[Engine, Arrays]
 
 
 def act_as_owner(store: Store) -> None:
@@ -43,10 +43,14 @@ def install(bundle: Path, options: EngineOptions, *, allow_slower: bool) -> str:
             act_as_owner(store)
             with store.locked():
                 folder = store.new_folder()
-                manifest = unpack_bundle(file, bundle, folder)
-                _check(folder, manifest, options, against_in_use=not allow_slower)
+                unpacked = unpack_bundle(file, bundle, folder)
+                _check(unpacked, options, against_in_use=not allow_slower)
+                manifest = unpacked.manifest
                 entry = Entry(
-                    folder=folder.name, id=manifest.id, label=manifest.label, installed=utc_text()
+                    folder=folder.name,
+                    id=manifest.id,
+                    label=manifest.label,
+                    installed=SYSTEM_CLOCK.utc_text(),
                 )
                 store.switch_to(entry)
     except OSError as error:
@@ -57,37 +61,51 @@ def install(bundle: Path, options: EngineOptions, *, allow_slower: bool) -> str:
     return f"Installed engines {entry}."
 
 
-def _check(
-    folder: Path, manifest: Manifest, options: EngineOptions, *, against_in_use: bool
-) -> None:
+def _check(bundle: Unpacked, options: EngineOptions, *, against_in_use: bool) -> None:
     """Build the plans, and check every model's outputs, the pipeline's results and the speed."""
-    if unknown := sorted(set(manifest.models) - set(MODELS)):
-        raise InputError(f"This Helmsight has no use for {unknown}. Upgrade it first.")
-    with Exercise(replace(options, models=folder)) as new, EngineSet(options) as in_use:
-        for model, note in manifest.models.items():
+    notes = bundle.manifest.models
+    if newer := [x for x in notes if x not in MODELS or bundle.version(x) > MODELS[x].version]:
+        raise InputError(f"This Helmsight has no use for {sorted(newer)}. Upgrade it first.")
+    with EngineSet(options, bundle) as new, EngineSet(options) as in_use:
+        shipped = set(MODELS)
+        for model in notes:
             engine = new.open(model)
-            pairs = [(engine, references.check_model(folder, model, manifest, engine))]
+            if model in new.unfit and bundle.version(model) == MODELS[model].version:
+                raise EngineError(f"The model {model} fails its check. {new.unfit[model]}")
+            if model in new.unfit or bundle.is_superseded(model):
+                continue
+            shipped.remove(model)
+            references.check_model(bundle, model, engine)
+            rival = None
             # The set in use may be the very trouble that this install is to mend.
             with suppress(HelmsightError):
-                if against_in_use:
-                    old = in_use.open(model)
-                    pairs.append((old, np.zeros(old.input_shape, np.uint8)))
-            ms, *old_ms = best_ms(pairs, 3)
-            limits = [_SLOWER_THAN_PACKED * note.ms, *(_SLOWER_THAN_IN_USE * x for x in old_ms)]
-            if (
-                ms > min(limits) + _SLACK_MS
-                and min(best_ms(pairs[:1], 20)) > min(limits) + _SLACK_MS
-            ):
-                was = (
-                    f"the one in use {old_ms[0]:.1f} ms"
-                    if old_ms
-                    else f"{note.ms:.1f} ms when packed"
-                )
-                remedy = " Give --allow-slower if that is meant." * bool(old_ms)
-                raise EngineError(f"The model {model} takes {ms:.1f} ms here, and {was}.{remedy}")
-        results = references.read_pictures(folder, new)
-        if wrong := references.misses(new, results, manifest.results, truth=False):
+                rival = _runnable(in_use.open(model), model) if against_in_use else None
+            _check_speed(model, _runnable(engine, model), notes[model].ms, rival)
+        runner = ReferenceRunner(new.open)
+        results = references.read_pictures(bundle.folder, runner)
+        # Other models than it was packed with read the pictures a little differently.
+        exact = not any(MODELS[model].check for model in shipped)
+        if wrong := references.misses(runner, results, bundle.manifest.results, exact=exact):
             raise EngineError(f"The results differ from the references: {'; '.join(wrong[:3])}.")
+
+
+def _runnable(engine: Engine, model: str) -> _Run:
+    """The engine, and inputs on which it has just run."""
+    inputs = MODELS[model].probe(engine)[0]
+    engine.run(**inputs)
+    return engine, inputs
+
+
+def _check_speed(model: str, own: _Run, packed_ms: float, rival: _Run | None) -> None:
+    ms, *rival_ms = best_ms([own, rival] if rival else [own], 3)
+    limits = [_SLOWER_THAN_PACKED * packed_ms, *(_SLOWER_THAN_IN_USE * x for x in rival_ms)]
+    if ms <= min(limits) + _SLACK_MS or best_ms([own], 20)[0] <= min(limits) + _SLACK_MS:
+        return
+    slow = f"The model {model} takes {ms:.1f} ms here"
+    if rival:
+        remedy = "Give --allow-slower if that is meant."
+        raise EngineError(f"{slow}, and the one in use {rival_ms[0]:.1f} ms. {remedy}")
+    raise EngineError(f"{slow}, and {packed_ms:.1f} ms when packed.")
 
 
 def verify(options: EngineOptions) -> str:
@@ -96,9 +114,8 @@ def verify(options: EngineOptions) -> str:
     entry = next(iter(store.state().chain), None)
     if entry is None:
         return f"No bundle is installed. {build(options)}"
-    folder = store.folder / entry.folder
     try:
-        _check(folder, checked_manifest(folder, f"engines {entry}"), options, against_in_use=False)
+        _check(store.checked(entry), options, against_in_use=False)
     except HelmsightError as error:
         raise EngineError(f"{error} Install the bundle again, or roll back.") from error
     return f"Engines {entry} are whole, and give their reference results."
@@ -122,6 +139,22 @@ def rollback(store: Store) -> str:
     with store.locked():
         current, *earlier = store.state().chain
         for previous in earlier[:1]:
-            checked_manifest(store.folder / previous.folder, f"the previous engines, {previous}")
+            store.checked(previous)
         store.withdraw(current, "rolled back")
     return f"Rolled back from {current} to {earlier[0] if earlier else SHIPPED}."
+
+
+def restore(id_or_label: str | None, options: EngineOptions) -> str:
+    """Put a withdrawn set back in use, after the checks of an install. By default, the newest."""
+    store = Store(options.store)
+    act_as_owner(store)
+    with store.locked():
+        entries = (withdrawn.entry for withdrawn in store.state().set_aside)
+        entry = next((x for x in entries if id_or_label in (None, x.id, x.label)), None)
+        if entry is None:
+            raise ConfigError(f"{store.folder} has no such withdrawn set. See `engines list`.")
+        bundle = store.checked(entry)
+        _check(bundle, options, against_in_use=False)
+        (bundle.folder / TRIAL_FILE).unlink(missing_ok=True)
+        store.switch_to(entry.model_copy(update={"installed": SYSTEM_CLOCK.utc_text()}))
+    return f"Restored engines {entry}."

@@ -3,22 +3,22 @@
 import logging
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
 
 from helmsight.core.arrays import Image
-from helmsight.core.clock import utc_text
+from helmsight.core.clock import SYSTEM_CLOCK
 from helmsight.core.errors import ConfigError, EngineError
 from helmsight.core.paths import check_writable
 from helmsight.engines.bundle import Manifest, ModelNote, write_bundle
-from helmsight.engines.catalogue import MODELS, model_path
+from helmsight.engines.catalogue import MODELS, SHIPPED_FOLDER
 from helmsight.engines.int8 import quantise
-from helmsight.engines.loader import EngineOptions
+from helmsight.engines.loader import EngineOptions, EngineSet
 from helmsight.sources.images import list_images, read_image
 from helmsight.workflows.engines import references
-from helmsight.workflows.engines.exercise import Exercise, Results, best_ms
+from helmsight.workflows.engines.runner import ReferenceRunner, Results, best_ms
 
 log = logging.getLogger(__name__)
 
@@ -27,13 +27,7 @@ _LEAST_ANSWERS = 4
 # INT8 is kept if this share of the float model's answers stay within the margin, in degrees or in
 # percent of the span, and no answer moves by the greater amount.
 _KEPT_SHARE = 0.95
-_MARGINS = {"degrees": (0.1, 1.0), "% of the span": (1.0, 5.0)}
-
-_Task = Callable[[Exercise, Mapping[str, Image]], Results]
-_TASKS: dict[str, tuple[_Task, tuple[str, ...]]] = {
-    "degrees": (Exercise.sea, ("sealine",)),
-    "% of the span": (Exercise.dials, ("finder", "macunet", "text", "needle")),
-}
+_MARGINS = {"sea": (0.1, 1.0, "degrees"), "dials": (1.0, 5.0, "% of the span")}
 
 
 def pack(bundle: Path, models: Path | None, int8: Path | None, label: str, *, force: bool) -> str:
@@ -42,25 +36,38 @@ def pack(bundle: Path, models: Path | None, int8: Path | None, label: str, *, fo
         raise ConfigError(f"{bundle} exists, and is not a bundle. Choose another name.")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        for model in MODELS:
-            shutil.copyfile(model_path(model, models), folder / f"{model}.onnx")
+        with _engines(models) as given:
+            for model in MODELS:
+                given.open(model)  # A breach of its contract is told of by the user's own path.
+                shutil.copyfile(given.path(model), folder / f"{model}.onnx")
         truth = references.write_pictures(folder)
         quantised = _try_int8(folder, int8, truth) if int8 else []
-        with Exercise(EngineOptions("onnx", models=folder)) as exercise:
-            results = references.read_pictures(folder, exercise)
-            if not force and (wrong := references.misses(exercise, results, truth, truth=True)):
+        with _engines(folder) as engines:
+            runner = ReferenceRunner(engines.open)
+            results = references.read_pictures(folder, runner)
+            if not force and (wrong := references.misses(runner, results, truth, exact=False)):
                 raise EngineError(
                     f"The models misread the rendered references: {'; '.join(wrong[:3])}. "
                     "Train them further, or give --force if they suit only your own cameras."
                 )
             notes = {}
             for model in MODELS:
-                batch = references.write_outputs(folder, model, exercise)
-                (ms,) = best_ms([(exercise.open(model), batch)], 3)
-                notes[model] = ModelNote(precision="int8" if model in quantised else "float", ms=ms)
-        manifest = Manifest(label=label, packed=utc_text(), models=notes, results=results)
+                engine = engines.open(model)
+                inputs = references.write_outputs(folder, model, engine, runner)
+                notes[model] = ModelNote(
+                    precision="int8" if model in quantised else "float",
+                    ms=best_ms([(engine, inputs)], 3)[0],
+                    contract=MODELS[model].version,
+                )
+        manifest = Manifest(
+            label=label, packed=SYSTEM_CLOCK.utc_text(), models=notes, results=results
+        )
         manifest = write_bundle(folder, manifest, bundle)
     return f"Packed {bundle}: engines {manifest.id}, {bundle.stat().st_size / 1e6:.1f} MB."
+
+
+def _engines(folder: Path | None) -> EngineSet:
+    return EngineSet(EngineOptions("onnx", models=folder or SHIPPED_FOLDER))
 
 
 def _is_bundle(path: Path) -> bool:
@@ -78,12 +85,14 @@ def _try_int8(folder: Path, frames: Path, truth: Results) -> list[str]:
     paths = paths[:: len(paths) // _MOST_FRAMES + 1]
     # The frames that set the ranges are not those that judge the result.
     calibration, trial = (_Pictures(part) for part in (paths[::2], paths[1::2]))
-    options, kept = EngineOptions("onnx", models=folder), []
-    for unit, (task, models) in _TASKS.items():
-        with Exercise(options) as exact:
-            task(exact, calibration)
+    kept = []
+    for check, (margin, most, unit) in _MARGINS.items():
+        models = [model for model, spec in MODELS.items() if spec.check == check]
+        with _engines(folder) as engines:
+            exact = ReferenceRunner(engines.open)
+            getattr(exact, check)(calibration)
             inputs = {model: list(exact.inputs[model]) for model in models}
-            expected = {key: x for key, x in task(exact, trial).items() if x is not None}
+            expected = {key: x for key, x in getattr(exact, check)(trial).items() if x is not None}
         if len(expected) < _LEAST_ANSWERS or not all(inputs.values()):
             log.info(
                 "%s: stays in floats, since the frames give too few answers.", ", ".join(models)
@@ -93,29 +102,22 @@ def _try_int8(folder: Path, frames: Path, truth: Results) -> list[str]:
             path = folder / f"{model}.onnx"
             original = path.read_bytes()
             quantise(path, inputs[model], path)
-            with Exercise(options) as rough:
-                found = task(rough, trial)
-                sound = not references.misses(
-                    rough, references.read_pictures(folder, rough), truth, truth=True
-                )
+            with _engines(folder) as engines:
+                rough = ReferenceRunner(engines.open)
+                found = getattr(rough, check)(trial)
+                read = references.read_pictures(folder, rough)
             errors = np.array([exact.error(key, found.get(key), x) for key, x in expected.items()])
-            margin, most = _MARGINS[unit]
             within = float((errors <= margin).mean())
-            good = (
-                sound and within >= _KEPT_SHARE and not (errors[np.isfinite(errors)] > most).any()
-            )
-            verdict = "INT8" if good else "stays in floats" + ", for the references" * (not sound)
-            log.info(
-                "%s: %s. %.0f%% of %d answers move by under %g %s.",
-                model,
-                verdict,
-                100 * within,
-                len(errors),
-                margin,
-                unit,
-            )
-            kept += [model] * good
-            if not good:
+            if references.misses(rough, read, truth, exact=False):
+                verdict = "stays in floats, for the references"
+            elif within < _KEPT_SHARE or (errors[np.isfinite(errors)] > most).any():
+                verdict = "stays in floats"
+            else:
+                verdict = "INT8"
+                kept.append(model)
+            moves = f"{within:.0%} of {len(errors)} answers move by under {margin:g} {unit}"
+            log.info("%s: %s. %s.", model, verdict, moves)
+            if model not in kept:
                 path.write_bytes(original)
     if kept:
         log.info(

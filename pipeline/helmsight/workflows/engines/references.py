@@ -3,19 +3,18 @@
 import zipfile
 from pathlib import Path
 
-import cv2
 import numpy as np
 
-from helmsight.core.arrays import Array
-from helmsight.core.engine import Engine
+from helmsight.core.engine import Arrays, Engine
 from helmsight.core.errors import EngineError
-from helmsight.engines.bundle import Manifest
+from helmsight.engines.bundle import Unpacked
+from helmsight.engines.catalogue import MODELS
 from helmsight.engines.plan_cache import TOLERANCE, check_outputs
 from helmsight.outputs.pictures import write_picture
 from helmsight.rendering.panel import Panel
 from helmsight.rendering.voyage import Voyage
 from helmsight.sources.images import read_image
-from helmsight.workflows.engines.exercise import Exercise, Results
+from helmsight.workflows.engines.runner import ReferenceRunner, Results
 
 _ATTITUDES_DEG = ((0.0, 0.0), (6.0, -3.0), (-14.0, 5.0))
 _PANEL_TIME_S = 1.0
@@ -40,51 +39,56 @@ def write_pictures(folder: Path) -> Results:
     return truth
 
 
-def read_pictures(folder: Path, exercise: Exercise) -> Results:
+def read_pictures(folder: Path, runner: ReferenceRunner) -> Results:
     seas, panels = (
         {path.stem: read_image(path) for path in sorted(folder.glob(f"{kind}*.jpg"))}
         for kind in ("sea", "panel")
     )
-    return exercise.sea(seas) | exercise.dials(panels)
+    return runner.sea(seas) | runner.dials(panels)
 
 
-def misses(exercise: Exercise, found: Results, expected: Results, *, truth: bool) -> list[str]:
-    """Each result that is missing, or too far from the truth or from what was read before."""
-    limits = _TRUTH if truth else _REPEAT
+def misses(runner: ReferenceRunner, found: Results, expected: Results, *, exact: bool) -> list[str]:
+    """Each result that is missing or too far out. Those of the same models must be `exact`."""
+    limits = _REPEAT if exact else _TRUTH
     return [
         f"{key} is {'missing' if found.get(key) is None else f'{found[key]:.2f}'}, not {value:.2f}"
         for key, value in expected.items()
         if value is not None
-        and not exercise.error(key, found.get(key), value)
-        <= limits["gauge" if key in exercise.spans else "angle"]
+        and not runner.error(key, found.get(key), value)
+        <= limits["gauge" if key in runner.spans else "angle"]
     ]
 
 
-def write_outputs(folder: Path, model: str, exercise: Exercise) -> Array:
+def _member(name: str) -> str:
+    """What an input is called in MODEL.npz, beside the outputs."""
+    return "input" if name == "image" else f"input {name}"
+
+
+def write_outputs(folder: Path, model: str, engine: Engine, runner: ReferenceRunner) -> Arrays:
     """Save some of the model's inputs with its outputs, and return the first input."""
-    engine = exercise.open(model)
-    _, height, width, channels = engine.input_shape
-    picture = cv2.resize(read_image(folder / "sea-2.jpg"), (width, height))
-    batches = exercise.inputs[model][:_BATCHES] or [picture[None, ..., :channels].copy()]
-    outputs = [engine.run(batch) for batch in batches]
-    if not all(np.isfinite(array).all() for named in outputs for array in named.values()):
-        raise EngineError(f"The model {model} gives NaN. Train it again.")
-    arrays = {name: np.stack([x[name] for x in outputs]).astype(np.float16) for name in outputs[0]}
-    np.savez(folder / f"{model}.npz", input=np.stack(batches), **arrays)  # type: ignore[arg-type]
-    return batches[0]
+    feeds = runner.inputs[model][:_BATCHES] or MODELS[model].probe(engine)[:1]
+    outputs = [engine.run(**inputs) for inputs in feeds]
+    arrays = {_member(name): np.stack([x[name] for x in feeds]) for name in engine.inputs}
+    for name in engine.outputs:
+        found = np.stack([x[name] for x in outputs])
+        arrays[name] = found.astype(np.float16) if found.dtype == np.float32 else found
+    np.savez(folder / f"{model}.npz", **arrays)  # type: ignore[arg-type]
+    return feeds[0]
 
 
-def check_model(folder: Path, model: str, manifest: Manifest, engine: Engine) -> Array:
-    """Raise unless the engine gives the saved outputs. Returns the first input."""
+def check_model(bundle: Unpacked, model: str, engine: Engine) -> None:
+    """Raise unless the engine gives the saved outputs."""
+    is_int8 = bundle.manifest.models[model].precision == "int8"
     try:
-        with np.load(folder / f"{model}.npz") as saved:
+        with np.load(bundle.folder / f"{model}.npz") as saved:
             arrays = dict(saved)
-        batches = arrays.pop("input")
-        tolerance = _INT8_TOLERANCE if manifest.models[model].precision == "int8" else TOLERANCE
-        for index, batch in enumerate(batches):
-            expected = {name: array[index].astype(np.float32) for name, array in arrays.items()}
-            check_outputs(engine.run(batch), expected, "the reference", tolerance)
-        return np.asarray(batches[0])
+        feeds = {name: arrays.pop(_member(name)) for name in engine.inputs}
+        for index in range(max(min(map(len, feeds.values())), 1)):
+            found = engine.run(**{name: array[index] for name, array in feeds.items()})
+            expected = {name: array[index] for name, array in arrays.items()}
+            check_outputs(
+                found, expected, "the reference", _INT8_TOLERANCE if is_int8 else TOLERANCE
+            )
     except (IndexError, KeyError, ValueError, zipfile.BadZipFile) as error:
         raise EngineError(f"The references of {model} are not for it. Pack it again.") from error
     except EngineError as error:

@@ -1,0 +1,1 @@
+"""The format of the service's own recordings."""

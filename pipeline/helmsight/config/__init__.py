@@ -1,0 +1,1 @@
+"""The TOML config (see docs/configuration.md)."""

@@ -1,0 +1,1 @@
+"""What Helmsight measures and reports. docs/outputs.md describes the fields."""

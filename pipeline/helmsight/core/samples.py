@@ -1,0 +1,35 @@
+"""What enters the pipeline beside frames: other sensors' readings, and the passing of time."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sample:
+    """A subclass's fields are numbers or text, so that the black box can keep them as JSON."""
+
+    type: ClassVar[str]
+
+    source: str = ""
+    """The output that it was heard on, or a bag's topic."""
+    time_s: float = 0.0
+    clock_s: float
+    """These two are as a frame's."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tick(Sample):
+    """Time has come this far, whether or not any camera has anything to show for it."""
+
+    type: ClassVar[str] = "tick"
+
+
+@dataclass(frozen=True, kw_only=True)
+class AttitudeSample(Sample):
+    type: ClassVar[str] = "attitude"
+
+    roll_deg: float | None = None
+    pitch_deg: float | None = None
+
+
+SAMPLE_TYPES: dict[str, type[Sample]] = {kind.type: kind for kind in (Tick, AttitudeSample)}

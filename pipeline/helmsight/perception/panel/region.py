@@ -1,0 +1,121 @@
+"""Where one instrument is, and whether it is still the same one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
+
+import numpy as np
+
+from helmsight.core.arrays import Array, Box, Image
+from helmsight.perception.panel.boxes import SAME_PLACE, moved_box, overlap
+from helmsight.perception.panel.context import FrameContext
+from helmsight.perception.panel.face_tracker import FaceTemplate, FaceTracker, HeldFace
+from helmsight.perception.panel.matching import then
+from helmsight.perception.panel.motion import STAY, distinct, may_have_stayed, own_motion
+from helmsight.perception.panel.view import View
+
+
+class RegionState(Enum):
+    HELD = auto()
+    """Its face is matched in this frame."""
+    LOST = auto()
+    """Its place is known, but its face is not matched there: covered, changed or not yet learnt."""
+    AMBIGUOUS = auto()
+    """It may be in several places, or in none."""
+
+
+class Located(NamedTuple):
+    face: HeldFace | None
+    """Only while the region is held."""
+    is_elsewhere: bool = False
+    """Whether it has just turned out to be in another place than was thought."""
+
+
+@dataclass(frozen=True)
+class LastKnownPose:
+    """The last frame in which the instrument was known to be itself, and where it was then."""
+
+    view: View
+    box: Box
+    to_image: Array | None
+
+
+class RegionTracker:
+    def __init__(
+        self, box: Box, *, is_findable: bool, is_contested: Callable[[Box], bool] = lambda _: False
+    ) -> None:
+        """`is_contested` says whether an instrument that appears in a box may be another's."""
+        self.box, self.state = box, RegionState.LOST
+        self.is_findable = is_findable
+        """Whether the panel's finder sees instruments of its kind."""
+        self._is_contested = is_contested
+        self._face: FaceTracker | None = None
+        self._pose: LastKnownPose | None = None
+
+    def update(self, frame: FrameContext, follows_on: Callable[[HeldFace], bool]) -> Located:
+        """While its face is held and `follows_on`, the whole picture is seldom looked at."""
+        face = self._face.follow(frame.image) if self._face else None
+        unbroken = face is not None and follows_on(face) and self.state is not RegionState.AMBIGUOUS
+        if face:
+            self.box = face.box
+        if unbroken and not frame.is_checkpoint:
+            self.state = RegionState.HELD
+            return Located(face)
+        located = self._identify(frame, face, self._pose, unbroken) if self._pose else Located(face)
+        if located is None:
+            self.state = RegionState.AMBIGUOUS
+            return Located(None)
+        if located.face or self._pose is None:
+            self._note_pose(frame.search.view)
+        self.state = RegionState.HELD if located.face else RegionState.LOST
+        return located
+
+    def hold(self, template: FaceTemplate, image: Image, view: View) -> None:
+        """Take the face that is now in the box. The template may be of an earlier frame."""
+        shift = np.subtract(self.box, template.box).reshape(2, 2).mean(0)
+        self._face = FaceTracker(template)
+        self._face.follow(image, then(template.to_image, np.column_stack([np.eye(2), shift])))
+        self._note_pose(view)
+        self.state = RegionState.HELD
+
+    def _note_pose(self, view: View) -> None:
+        self._pose = LastKnownPose(view, self.box, self._face.to_image if self._face else None)
+
+    def _identify(
+        self, frame: FrameContext, face: HeldFace | None, pose: LastKnownPose, unbroken: bool
+    ) -> Located | None:
+        """Move to the instrument if it is elsewhere. None if that cannot be told."""
+        motions = distinct(self._motions(frame, pose), pose.box)
+        boxes = [moved_box(pose.box, motion) for motion in motions]
+        is_here = any(overlap(box, self.box) > SAME_PLACE for box in boxes)
+        if len(motions) != 1:
+            # A hold that never broke outweighs a picture that is merely unclear.
+            return Located(face) if unbroken and (is_here or not motions) else None
+        # Ticks repeat, so a hold can slip by a whole tick when the picture turns.
+        may_have_slipped = not unbroken and motions[0] is not STAY
+        if face and is_here and not may_have_slipped:
+            return Located(face)
+        face = None
+        if self._face and pose.to_image is not None:
+            face = self._face.follow(frame.image, then(pose.to_image, motions[0]))
+        self.box = face.box if face else boxes[0]
+        return Located(face, is_elsewhere=not is_here)
+
+    def _motions(self, frame: FrameContext, pose: LastKnownPose) -> list[Array]:
+        """Each way in which the instrument may have moved in the picture."""
+        before, now = pose.view, frame.search.view
+        cameras = frame.camera_motions(before)
+        if not self.is_findable:
+            # Only the picture vouches for it. Until it is first read, its given box is trusted.
+            return cameras if cameras or self._face else [STAY]
+        if not cameras and may_have_stayed(before, now):
+            cameras = [STAY]
+        motions = []
+        for camera in cameras:
+            own = own_motion(before, now, camera, pose.box)
+            if own is None or self._is_contested(moved_box(pose.box, own)):
+                motions.append(camera)
+            if own is not None:
+                motions.append(own)
+        return motions

@@ -1,0 +1,1 @@
+"""Driving the pipeline from a recording."""

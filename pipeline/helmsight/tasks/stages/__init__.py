@@ -1,0 +1,1 @@
+"""What follows from the tasks' records, other sensors and the passing of time."""
