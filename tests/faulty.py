@@ -13,8 +13,8 @@ from helmsight.engines.onnx_engine import OnnxEngine
 sound = OnnxEngine.run
 
 
-def run(engine, batch):
-    outputs, fault = sound(engine, batch), Path(os.environ["FAULT"]).read_text()
+def run(engine, **inputs):
+    outputs, fault = sound(engine, **inputs), Path(os.environ["FAULT"]).read_text()
     if "line" not in outputs or not fault:
         return outputs
     if fault == "hang":

@@ -11,7 +11,7 @@ import numpy as np
 import pynmea2
 from PIL import Image
 
-from helmsight.outputs.pictures import VideoFileWriter
+from helmsight.outputs.video import VideoFileWriter
 from helmsight.rendering.dial.shot import Pose, paint_dial
 from helmsight.rendering.optics import add_noise, flat
 

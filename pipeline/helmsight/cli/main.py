@@ -27,7 +27,7 @@ _COMMANDS = {
     "sealine": "Find the sea-line, roll and pitch in photos.",
     "train": "Train a model on a labelled folder, and export it.",
 }
-"""Each is a function of its name, in a module of its name. `eval` is Python's own, so it differs."""
+"""Each is a function of its name, in a module of that name. For `eval` both are `evaluate`."""
 
 
 class _Commands(click.Group):

@@ -23,4 +23,4 @@ class BitDepth:
             broad = cv2.medianBlur(np.ascontiguousarray(pixels), 5).max()
             common = np.percentile(pixels[::2, ::2], _BRIGHT_PERCENTILE, method="lower")
             self._bits = max(self._bits, int(max(broad, common)).bit_length())
-        return np.minimum(pixels >> (self._bits - 8), 255).astype(np.uint8)
+        return np.asarray(np.minimum(pixels >> (self._bits - 8), 255), np.uint8)

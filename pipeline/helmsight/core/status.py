@@ -7,7 +7,7 @@ class BaseStatus(str, Enum):
     """A member is its name in lower case, as a string. A task may derive statuses of its own."""
 
     @staticmethod
-    def _generate_next_value_(name: str, *_: object) -> str:  # type: ignore[override]
+    def _generate_next_value_(name: str, *_: object) -> str:
         return name.lower()
 
     def __str__(self) -> str:

@@ -5,6 +5,7 @@ import numpy as np
 
 from helmsight.core.arrays import Array, Image
 from helmsight.core.records.attitude import SeaLine
+from helmsight.core.status import Status
 
 _WIDTH = 640
 
@@ -34,7 +35,7 @@ def canny_hough(image: Image) -> SeaLine:
         max_theta=np.radians(120),
     )
     if lines is None or len(lines) == 0:
-        return SeaLine(status="no_line")
+        return SeaLine(status=Status.NO_LINE)
     rho, theta = lines.reshape(-1, 2)[0]
     return _result(rho / np.sin(theta), -1 / np.tan(theta), image.shape[1] / grey.shape[1])
 
@@ -52,6 +53,6 @@ def gradient_ransac(image: Image) -> SeaLine:
     near = np.abs(y[left] + slopes * (x - left) - y) < 2
     best = near[near.sum(1).argmax()]
     if best.mean() < 0.2:
-        return SeaLine(status="no_line")
+        return SeaLine(status=Status.NO_LINE)
     slope, intercept = np.polyfit(x[best], y[best], 1)
     return _result(intercept, slope, image.shape[1] / grey.shape[1])

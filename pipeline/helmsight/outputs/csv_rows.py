@@ -4,7 +4,6 @@ import csv
 from collections.abc import Iterable, Mapping
 from typing import IO, Any, get_args, get_origin
 
-from helmsight.core.records.base import Record
 from helmsight.outputs.text import json_text, written_fields
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
@@ -13,7 +12,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 class CsvRows:
     """A column for each field of these kinds of record. The long ones, such as lists, come last."""
 
-    def __init__(self, kinds: Iterable[type[Record]]) -> None:
+    def __init__(self, kinds: Iterable[type]) -> None:
         is_long = {
             field.name: field.name == "message" or _is_tuple(field.type)
             for kind in kinds

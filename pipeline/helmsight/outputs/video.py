@@ -55,5 +55,5 @@ class VideoFileWriter:
                     self._video.close()
                 self._video = None
             raise OutputError(
-                f"Cannot write {self._path}: {error.strerror}. Check the place and the disk's space."
+                f"Cannot write {self._path}: {error.strerror}. Check the place and the disk."
             ) from error

@@ -14,7 +14,7 @@ from helmsight.tasks.pipeline import Pipeline
 
 
 class Hub:
-    """Any thread may call it. Listeners get the records in the order that the pipeline made them."""
+    """Any thread may call it. Listeners get the records in the pipeline's own order."""
 
     def __init__(self, pipeline: Pipeline, clock: Clock) -> None:
         self.listeners: list[Publish] = []

@@ -168,7 +168,7 @@ class Service:
         lanes, deadline_s = self._scheduler.lanes, self._clock.now_s() + _STOP_S
         workers: list[Worker] = [*self._workers(), *lanes]
         outputs = list(self._outputs.values())
-        for stop in [part.stop for part in (*workers, *outputs, self._server)]:
+        for stop in [*(x.stop for x in workers), *(x.stop for x in outputs), self._server.stop]:
             stop()
         for join in [*(x.join for x in outputs), *(x.thread.join for x in workers)]:
             join(max(deadline_s - self._clock.now_s(), 0))

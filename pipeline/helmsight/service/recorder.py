@@ -39,7 +39,7 @@ _NAME = re.compile(r"helmsight-(\d{8})-[\dTZ]+\.mcap")
 
 
 class Recorder:
-    """When its queues are full, new frames and the oldest other entries are dropped, and counted."""
+    """Full queues drop, and count, the newest frames and the oldest other entries."""
 
     def __init__(
         self, config: Config, settings: RecordingSettings, health: HealthBoard, clock: Clock

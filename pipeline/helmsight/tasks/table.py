@@ -1,5 +1,6 @@
 """The table of tasks, by the name that the config and `replay --task` give."""
 
+from dataclasses import replace
 from typing import Any
 
 from helmsight.tasks.edges import EdgesTask
@@ -19,6 +20,4 @@ TASKS: dict[str, type[Task]] = {
 def task_setup(name: str, camera: str, **given: Any) -> TaskSetup:
     """With the task's own defaults for whichever of `TaskSetup`'s fields are not given."""
     task = TASKS[name]
-    return TaskSetup(
-        name, task, camera, **{"rate_hz": task.rate_hz, "priority": task.priority} | given
-    )
+    return replace(TaskSetup(name, task, camera, task.rate_hz, task.priority), **given)

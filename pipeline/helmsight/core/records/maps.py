@@ -14,7 +14,9 @@ OBSTACLE, WATER, SKY = 0, 1, 2
 UNKNOWN = 255
 """In a labelled mask."""
 
-_CLASS_COLOURS = np.resize(np.uint8([(40, 150, 250), (200, 90, 20), (240, 220, 190)]), (256, 3))
+_CLASS_COLOURS = np.resize(
+    np.array([(40, 150, 250), (200, 90, 20), (240, 220, 190)], np.uint8), (256, 3)
+)
 
 
 @dataclass(frozen=True, kw_only=True)

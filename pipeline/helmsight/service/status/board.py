@@ -1,4 +1,4 @@
-"""The state that the page and the metrics show. Nothing is drawn or encoded until it is asked for."""
+"""What the page and the metrics show. Nothing is drawn or encoded until it is asked for."""
 
 from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
@@ -52,7 +52,7 @@ class StatusBoard:
             *((output, output.counters().sent) for output in self._outputs.values()),
         ):
             self._counts[counted].append((self._clock.now_s(), total))
-        trends = {}
+        trends: dict[object, deque[float | None]] = {}
         for record, _ in self._readings():
             key = _identity(record)
             trends[key] = self._trends.get(key, deque(maxlen=_TREND_S))

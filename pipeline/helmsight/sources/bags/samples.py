@@ -21,7 +21,7 @@ def recorded_sample(text: str) -> Sample | None:
     try:
         fields = json.loads(text)
         kind = SAMPLE_TYPES.get(fields.pop("type"))
-        return kind and kind(**fields, clock_s=float(fields["time_s"]))
+        return None if kind is None else kind(**fields, clock_s=float(fields["time_s"]))
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise InputError("it is not a sample") from error
 
