@@ -12,14 +12,14 @@ from helmsight.rendering.voyage import HFOV_DEG
 class Drawn:
     """An engine that answers with a mask that is drawn for it."""
 
-    input_shape = (1, 256, 384, 3)
+    image_shape = (1, 256, 384, 3)
 
     def __init__(self, *boxes):
         self.mask = np.repeat([2, 1], 32)[:, None].repeat(96, 1)
         for left, top, right, bottom in boxes:
             self.mask[top:bottom, left:right] = 0
 
-    def run(self, image):
+    def run(self, **inputs):
         return {"classes": 5 * np.eye(3, dtype=np.float32)[self.mask].transpose(2, 0, 1)[None]}
 
 

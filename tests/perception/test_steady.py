@@ -1,10 +1,7 @@
 import numpy as np
 import pytest
 
-from helmsight.calibration.limits import Limits
-from helmsight.core.records.gauge import GaugeReading
 from helmsight.perception.gauge.steady import Steadier
-from helmsight.perception.panel.alarms import GaugeAlarms
 
 
 def steadied(places, fps=25):
@@ -52,31 +49,14 @@ def test_frames_a_second_apart_stand_alone():
     assert [steady.place for steady in steadied([0.1, 0.9, 0.3], fps=1)] == [0.1, 0.9, 0.3]
 
 
-def alarms(readings, **limits):
-    watch, changes = GaugeAlarms("oil", Limits(**limits)), []
-    for second, given in enumerate(readings):
-        fields = {"status": given} if isinstance(given, str) else {"value": given}
-        reading = GaugeReading(name="oil", min=0, max=10, **fields)
-        changes += [(second, a.alarm, a.active) for a in watch.update(reading, second)]
-    return changes
-
-
-def test_a_value_that_hovers_at_a_limit_raises_one_alarm():
-    found = alarms([5, 8.1, 7.9, 8.1, 7.6, 7.4, 1.9, 2.6], low=2, high=8, hysteresis=0.5)
-    assert found == [(1, "high", True), (5, "high", False), (6, "low", True), (7, "low", False)]
-
-
-def test_a_needle_past_an_end_is_past_that_limit():
-    found = alarms(["over_range", "glare", "under_range"], low=2, high=8)
-    assert found == [(0, "high", True), (2, "low", True), (2, "high", False)]
-
-
-def test_a_dial_that_stays_unreadable_raises_an_alarm():
-    found = alarms([5, "glare", 5, "glare", "glare", "covered", "glare", 5], unreadable_s=3)
-    assert found == [(5, "unreadable", True), (7, "unreadable", False)]
-
-
 def test_a_needle_that_comes_to_rest_is_not_carried_on():
     places = np.minimum(0.002 * np.arange(160), 0.2)
     for seed in range(10):
         assert max(steady.place for steady in steadied(noisy(places, seed))) < 0.21
+
+
+@pytest.mark.parametrize("fps", [10, 25, 60])
+def test_a_needle_that_climbs_in_steps_is_not_taken_for_a_vibration(fps):
+    places = 0.3 + 0.02 * (np.arange(12 * fps) // round(0.9 * fps))
+    errors = np.abs([steady.place for steady in steadied(noisy(places), fps)] - places)
+    assert np.percentile(errors, 80) < 0.003

@@ -86,7 +86,8 @@ def match_range(marks: Sequence[Mark], sweep: float, low: float, high: float) ->
                 # The less likely a meaning, the nearer it must lie to where it is expected.
                 if abs(share - mark.position / sweep) < 0.6 * worth**2:
                     anchors.append(Anchor(mark, share, worth * mark.confidence))
-            cost = _ANTICLOCKWISE_COST * (not clockwise) + _MULTIPLIER_COST * (multiplier > 1)
+            cost = 0 if clockwise else _ANTICLOCKWISE_COST
+            cost += _MULTIPLIER_COST if multiplier > 1 else 0
             path = _best_path(anchors, sweep)
             if path.score - cost > best[clockwise].score:
                 best[clockwise] = Chain(path.anchors, path.score - cost, clockwise)

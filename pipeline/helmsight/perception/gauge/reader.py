@@ -137,7 +137,7 @@ class DialReader:
         else:
             reading = layout.read(dial, box, maps.to_image, pointer.angle_rad, pointer.sd_rad)
         if reading.status in _SYMPTOMS:
-            cause = diagnose(maps.crop, reading.status)
+            cause = diagnose(maps.crop, Status(reading.status))
             reading = reading if cause == reading.status else reading_of(dial, box, cause)
         return DialAnalysis(reading, maps, layout, texts)
 

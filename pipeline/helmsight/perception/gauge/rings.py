@@ -114,10 +114,10 @@ def find_rings(marks: Sequence[Mark], within: tuple[float, float] | None = None)
             stops.reverse()
         grown.update((a.mark, a.value, b.mark, b.value) for a, b in pairwise(stops))
         stops = _with_vacuum(marks, stops) if step > 0 else stops
-        score = sum(stop.worth for stop in stops) - _ANTICLOCKWISE_COST * (step < 0)
+        score = sum(stop.worth for stop in stops) - (_ANTICLOCKWISE_COST if step < 0 else 0)
         # Whole numbers are not printed as 6.0, so no point has been lost from them.
         pointless = sum(number(marks[s.mark].text) == 10 * abs(s.value) > 0 for s in stops)
-        score -= _NEEDLESS_POINT_COST * pointless * (step % 1 == 0)
+        score -= _NEEDLESS_POINT_COST * pointless if step % 1 == 0 else 0
         radii = sorted(marks[stop.mark].radius for stop in stops)
         rings.append(Ring(tuple(stops), step, score, radii[len(radii) // 2]))
     return sorted(rings, key=lambda ring: -ring.score)

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from helmsight.perception.panel.timing import SLACK_S, has_lasted
+from helmsight.perception.panel.timing import SLACK_S
 
-# A slow camera's windows are longer, since a fit needs samples.
-_WINDOW_S, _LEAST_SAMPLES = 3.2, 16
-_RECENT_S, _LEAST_RECENT = 2.4, 12  # What a leap is measured against.
+_WINDOW_S = 2.0
+# A slow camera's window is longer: a fit needs this many samples, and telling a leap this many.
+_LEAST_SAMPLES, _LEAST_RECENT = 16, 12
 _MOST_SAMPLES = 256  # A bound for a clock that stands still.
 _GAP_S = 0.99  # Frames this far apart stand alone.
 _SURPRISE = 0.04
 _LEAST_STEP = 0.004
-_ESTABLISHED, _ESTABLISHED_S = 6, 1.0  # Samples, and time, that show how the needle is behaving.
+_ESTABLISHED = 6  # Samples that show how the needle is behaving.
 _SWINGS = 4  # Crossings of the trend that make a vibration.
 _CLEAR_TREND = 3.0  # Standard errors.
 
@@ -51,7 +51,7 @@ class Steadier:
     def is_surprise(self, place: float, now_s: float) -> bool:
         recent: list[float] = []
         for moment_s, earlier in reversed(self._samples):
-            if len(recent) >= _LEAST_RECENT and moment_s < now_s - _RECENT_S - SLACK_S:
+            if len(recent) >= _LEAST_RECENT and moment_s < now_s - _WINDOW_S - SLACK_S:
                 break
             recent.append(earlier)
         return bool(recent) and _beyond(place, recent, _SURPRISE) != 0
@@ -68,7 +68,7 @@ class Steadier:
             samples.append(held)
         samples.append((now_s, place))
         moments, path = zip(*samples, strict=True)
-        if len(path) >= _ESTABLISHED + 2 and has_lasted(moments[-3] - moments[0], _ESTABLISHED_S):
+        if len(path) >= _ESTABLISHED + 2:
             sides = [_beyond(new, path[:-2], _LEAST_STEP) for new in path[-2:]]
             if sides[0] == sides[1] != 0:
                 self._samples = deque(list(samples)[-2:], _MOST_SAMPLES)

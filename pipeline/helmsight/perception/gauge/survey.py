@@ -127,7 +127,7 @@ def _scale(ring: Ring, marks: Sequence[Mark], maps: DialMaps) -> Scale | None:
             _end_value(first, stops[1], -ring.step, first.position - start),
             _end_value(last, stops[-2], ring.step, end - last.position),
         )
-        heats = ends.first_heat * seen_first, ends.last_heat * seen_last
+        heats = ends.first_heat if seen_first else 0, ends.last_heat if seen_last else 0
         ends = Ends(ends.start + start, end - start, *heats, ends.needle)
     if last.position - first.position < _LEAST_NUMBERED * ends.sweep:
         return None

@@ -59,7 +59,8 @@ class DialVideoReader:
         self._observations = ScaleObservations()
         self._settled: SettledDial | None = None
         self._path, self._backoff = NeedlePath(dial), _Backoff()
-        self._unheld_s = self._audited_s = 0.0
+        self._unheld_s = 0.0
+        self._audited_s: float | None = None
         self._missed_audit = False
 
     def blank(self, status: Status) -> GaugeReading:
@@ -76,6 +77,8 @@ class DialVideoReader:
     def learn(self, frame: FrameContext, box: Box, *, is_lost: bool) -> Learnt:
         if failure := self._backoff.standing_failure(frame.now_s):
             return Learnt(failure)
+        if self._audited_s is None:
+            self._audited_s = frame.now_s - frame.weight_s
         analysis = self._reader.analyse(frame.image, box, self._dial)
         seen = self._observation(analysis, box)
         if seen is None or isinstance(pointer := seen.maps.pointer, Status):
@@ -89,7 +92,7 @@ class DialVideoReader:
         template = None
         if self._settled is None and (typical := self._observations.settled()):
             self._settled = SettledDial(typical, self._reader.macunet, self._needle)
-            self._audited_s, template = frame.now_s, _template(typical)
+            template = _template(typical)
         elif self._settled is None and is_lost:
             template = _template(seen)
         if self._dial.min is None and support < 2:
@@ -102,7 +105,7 @@ class DialVideoReader:
 
     def read(self, frame: FrameContext, face: HeldFace) -> GaugeReading | None:
         settled = self._settled
-        if settled is None:
+        if settled is None or self._audited_s is None:
             return None
         self._unheld_s = 0.0
         self._backoff.succeed()

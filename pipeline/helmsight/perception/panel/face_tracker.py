@@ -73,7 +73,8 @@ class FaceTracker:
         self._mask = _mask(template, self._size)
         self._points = corners(self._detail, _POINTS, self._mask)
         self._window: Window | None = None
-        self._patch_places = self._patches = self._slack = np.empty(0)
+        self._patch_places: Array = np.empty(0)
+        self._patches = self._slack = self._patch_places
 
     def follow(self, image: Image, to_image: Array | None = None) -> HeldFace | None:
         """The face, if it is found near where `to_image` puts it, or else where it last was."""

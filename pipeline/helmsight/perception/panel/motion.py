@@ -12,11 +12,7 @@ import numpy as np
 
 from helmsight.core.arrays import Array, Box
 from helmsight.perception.panel.boxes import SAME_PLACE, moved_box, overlap
-from helmsight.perception.panel.matching import (
-    match,
-    rescaled,
-    then,
-)
+from helmsight.perception.panel.matching import match, rescaled, then
 from helmsight.perception.panel.view import View
 
 STAY = np.eye(2, 3)

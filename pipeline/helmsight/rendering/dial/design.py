@@ -86,7 +86,8 @@ def random_dial(rng: Generator, fonts: tuple[str, ...], kind: Kind | None = None
             drag.at(first + rng.random() * (last - first), np.zeros(2))
         )
     if kind in ("corner", "window"):
-        return Dial(outline, under, hub * (rng.random() < 0.3) + over, scales, words, needle)
+        over = hub + over if rng.random() < 0.3 else over
+        return Dial(outline, under, over, scales, words, needle)
     return Dial(outline, under, over + hub, scales, words, needle, small)
 
 
@@ -154,7 +155,7 @@ def _scales(rng: Generator, first: float, last: float, style: ScaleStyle) -> lis
     inner_style = replace(
         style,
         lettering=lettering,
-        radius=outer.extent[0] - rng.uniform(0.04, 0.08) - 0.05 * (not inward),
+        radius=outer.extent[0] - rng.uniform(0.04, 0.08) - (0 if inward else 0.05),
         ticks_inward=inward,
         numerals_inside=True,
         weight=style.weight * 0.8,

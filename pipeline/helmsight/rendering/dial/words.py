@@ -126,7 +126,8 @@ def _place(rng: Generator, scales: list[Scale]) -> tuple[Array, float]:
         angle = ends[(beyond + 1) // 2] + past
         radius = np.hypot(*scale.numerals[0].centre) + rng.normal(0, 0.06)
         curved = rng.random() < (0.6 if scale.numerals[0].turn_rad else 0.15)
-        return polar(angle, radius), curved * (angle + np.pi * (np.cos(angle) < 0))
+        upright = angle + np.pi if np.cos(angle) < 0 else angle
+        return polar(angle, radius), upright if curved else 0.0
     if not wide and place < 0.75:
         return polar(rng.uniform(ends.min(), ends.max()), rng.uniform(0.3, 0.8)), 0.0
     if not wide and abs(ends.mean()) > 0.5:
