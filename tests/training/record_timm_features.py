@@ -1,4 +1,7 @@
-"""Writes timm_features.json, by running timm's own MobileNetV4. It needs `pip install timm`."""
+"""Writes timm_features.json, by running timm's own MobileNetV4 on seeded weights.
+
+It needs `pip install --no-deps timm`.
+"""
 
 import json
 import sys
@@ -8,20 +11,9 @@ from unittest.mock import MagicMock
 
 import numpy as np
 import torch
+from seeded_weights import rgb_planes, seeded, summary
 
-TRUNK = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
 FEATURES = Path(__file__).with_name("timm_features.json")
-
-
-def rgb_planes():
-    return torch.from_numpy(np.random.RandomState(0).randn(1, 3, 96, 128).astype(np.float32))
-
-
-def summary(features):
-    """The mean and deviation of a stage, and 14 of its values from all over."""
-    values = features.flatten()
-    chosen = values[np.random.RandomState(0).randint(len(values), size=14)]
-    return [values.mean().item(), values.std().item(), *chosen.tolist()]
 
 
 def main():
@@ -29,7 +21,8 @@ def main():
     for part in ("", ".ops", ".ops.misc", ".transforms", ".transforms.functional", ".datasets"):
         sys.modules[f"torchvision{part}"] = MagicMock(FrozenBatchNorm2d=type("Unused", (), {}))
     timm = import_module("timm")
-    model = timm.create_model(f"hf-hub:{TRUNK}", pretrained=True).eval()
+    model = timm.create_model("mobilenetv4_conv_small").eval()
+    model.load_state_dict({name: seeded(name, x.shape) for name, x in model.state_dict().items()})
     with torch.no_grad():
         stages = [model.bn1(model.conv_stem(rgb_planes()))]
         for block in model.blocks[:4]:

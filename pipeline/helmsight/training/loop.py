@@ -89,7 +89,7 @@ def train(
     parts: Parts = {"network": network, "average": average.module, "optimiser": optimiser}
     done = 0
     if checkpoint.exists():
-        done = resume(checkpoint, parts, recipe)
+        done = resume(checkpoint, network, parts, recipe)
         average.n_averaged.fill_(1)
         log.info("Resuming from step %d of %d.", done, recipe.steps)
 

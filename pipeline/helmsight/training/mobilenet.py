@@ -2,6 +2,7 @@
 
 from torch import Tensor, nn
 
+from helmsight.core.errors import InputError
 from helmsight.training.layers import conv_block
 from helmsight.training.pretrained import download_weights
 
@@ -85,11 +86,18 @@ class MobileNetTrunk(nn.Module):
     def load_pretrained(self, repository: str) -> None:
         """Load timm's weights, reordering the stem for BGR input."""
         weights = download_weights(repository)
-        weights["conv_stem.weight"] = weights["conv_stem.weight"].flip(1)
-        self.load_state_dict({name: weights[_timm_name(name)] for name in self.state_dict()})
+        try:
+            weights["conv_stem.weight"] = weights["conv_stem.weight"].flip(1)
+            self.load_state_dict({name: weights[timm_name(name)] for name in self.state_dict()})
+        except (KeyError, RuntimeError) as error:
+            raise InputError(
+                f"{repository} is not a MobileNetV4-Conv-Small. "
+                "Try timm/mobilenetv4_conv_small.e2400_r224_in1k."
+            ) from error
 
 
-def _timm_name(name: str) -> str:
+def timm_name(name: str) -> str:
+    """What timm calls this weight of the trunk."""
     block, layer, field = name.rsplit(".", 2)
     if block == "stem":
         return f"{'conv_stem' if layer == '0' else 'bn1'}.{field}"

@@ -18,8 +18,9 @@ from helmsight.training.sea.scene_task import SceneTask
 from helmsight.training.task import Task
 from helmsight.training.teaching import TaughtTask
 
-RECIPES = Path(__file__).parent / "recipes"
-"""A link to the repository's engines/, of which a wheel holds a copy."""
+_PACKAGED = Path(__file__).parent / "recipes"
+RECIPES = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[3] / "engines"
+"""The repository's engines/, or a wheel's copy of the recipes in it."""
 
 TASKS: dict[str, type[Task[Any]]] = {
     "sealine": ContextTask,

@@ -4,6 +4,7 @@
 model's own recipe is beside its task.
 """
 
+import logging
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,26 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveIn
 from helmsight.core.settings import Settings
 from helmsight.evaluation.datasets import Label
 from helmsight.sources.images import list_images
+
+log = logging.getLogger(__name__)
+
+# The first release took these in any model's recipe, so a user's may hold them to no purpose.
+_TOLERATED_KEYS = {
+    "channels",
+    "classes",
+    "crop",
+    "full_resolution",
+    "guided",
+    "head_only",
+    "head_steps",
+    "joint",
+    "leave_out",
+    "real_share",
+    "teacher",
+    "teacher_steps",
+    "trunk",
+    "unlabelled",
+}
 
 
 class Recipe(Settings):
@@ -26,15 +47,13 @@ class Recipe(Settings):
 
     @model_validator(mode="before")
     @classmethod
-    def _own_keys(cls, table: Any) -> Any:
-        """A stray key is often another model's, so the nearest known one would be a bad guess."""
-        for key in table if isinstance(table, dict) else ():
-            if key not in cls.model_fields:
-                raise ValueError(
-                    f"{key!r} means nothing to this model. "
-                    f"Remove it, or use one of: {', '.join(cls.model_fields)}."
-                )
-        return table
+    def _without_other_models_keys(cls, table: Any) -> Any:
+        if not isinstance(table, dict):
+            return table
+        idle = (table.keys() & _TOLERATED_KEYS) - cls.model_fields.keys()
+        for key in sorted(idle):
+            log.warning("The recipe's %r means nothing to this model, and is ignored.", key)
+        return {key: value for key, value in table.items() if key not in idle}
 
 
 class WithTrunk(Recipe):

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from numpy.random import Generator
 from torch import Tensor, nn
@@ -29,6 +29,9 @@ class Network(nn.Module, ABC):
     def delicate_parameters(self) -> Iterator[nn.Parameter]:
         """Pretrained ones that the full learning rate would ruin."""
         return iter(())
+
+    def upgrade(self, saved: dict[str, Any]) -> None:
+        """Rewrite, in place, a checkpoint that an earlier release laid out differently."""
 
     def only_head(self, head: nn.Module) -> "Network":
         """Freeze all else."""

@@ -7,7 +7,7 @@ answers on every crop, labelled or not, are many more examples.
 from abc import abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 from pydantic import PositiveInt
@@ -56,6 +56,17 @@ class Teacher(Network):
     def delicate_parameters(self) -> Iterator[nn.Parameter]:
         return self.dino.parameters()
 
+    def upgrade(self, saved: dict[str, Any]) -> None:
+        """The first release numbered DINOv2's weights, in the order of their file."""
+        if "dino.weights.0" not in saved["network"]:
+            return
+        places = self.dino.places_in_file()
+        for weights in (saved["network"], saved["average"]):
+            for name, place in places.items():
+                weights[f"dino.{name}"] = weights.pop(f"dino.weights.{place}")
+        delicate = saved["optimiser"]["param_groups"][-1]
+        delicate["params"] = [delicate["params"][place] for place in places.values()]
+
     def forward(self, image: Tensor) -> tuple[Tensor]:
         pixels = planes(image)
         cells = round(image.shape[1] / _CELL_PX), round(image.shape[2] / _CELL_PX)
@@ -100,8 +111,8 @@ class TaughtTask(Task[TaughtRecipeT]):
             self.teacher = train(self, checkpoint, workers=workers)
         except OtherNetworkError as error:
             raise ConfigError(
-                f"{checkpoint} holds a teacher from another release, which cannot be resumed. "
-                "Delete that file to train the teacher again; the pupil's checkpoint still serves."
+                f"{checkpoint} does not fit this teacher: transformers may have renamed its "
+                "weights. Delete that file to train it again; the pupil's checkpoint still serves."
             ) from error
         self.recipe, self.trains_teacher = recipe, False
         return self.teacher

@@ -57,7 +57,8 @@ def _along(frame: Array) -> Array:
     reach = max(width / 2 - WORD_INSET * height, 0)
     offsets = np.linspace(-reach, reach, 1 + int(2 * reach / STRIDE + 0.9))
     squares = np.tile(frame * [[1], [height / width], [1]], (len(offsets), 1, 1))
-    squares[:, 0] += offsets[:, None] * frame[1] / width * (len(offsets) > 1)
+    if len(offsets) > 1:
+        squares[:, 0] += offsets[:, None] * frame[1] / width
     return squares
 
 

@@ -61,7 +61,8 @@ def _add_rough_line(photo: Photo, water: Array) -> None:
     if near.sum(1).max(initial=0) < _LINE_SHARE * width:
         return
     columns = columns[near[near.sum(1).argmax()]]
-    photo.trend = polynomial.polyfit(columns, top[columns], 1 + (np.ptp(columns) > 0.8 * width))
+    degree = 2 if np.ptp(columns) > 0.8 * width else 1
+    photo.trend = polynomial.polyfit(columns, top[columns], degree)
     photo.view.row = polynomial.polyval(np.arange(width), photo.trend)
     photo.view.state[:] = Column.UNSURE
     photo.view.state[columns] = Column.ROUGH
