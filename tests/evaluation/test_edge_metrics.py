@@ -32,11 +32,18 @@ def test_thinning_leaves_a_ring_one_pixel_wide_and_closed():
 
 
 @pytest.mark.parametrize(
-    ("shifts", "ods", "missed", "false_share", "false_lines"),
-    [([0], 1, 0, 0, 0), ([2], 1, 0, 0, 0), ([20], 0, 1, 1, 1), ([-2, 2], 2 / 3, 0, 0.5, 1)],
+    ("shifts", "ods", "missed", "false_share", "false_px"),
+    [
+        ([0], 1, 0, 0, 0),
+        ([2], 1, 0, 0, 0),
+        # The border fades to nothing in the first and last of the 320 rows.
+        ([20], 0, 1, 1, 318),
+        # The best threshold drops the 5 faded rows at each end; a match reaches 3 rows beyond.
+        ([-2, 2], 2 / 3, 0, 0.5, 2 * 310 - 316),
+    ],
 )
 def test_a_near_line_scores_and_a_doubled_one_scores_once(
-    shifts, ods, missed, false_share, false_lines
+    shifts, ods, missed, false_share, false_px
 ):
     regions = (np.arange(480) > 200).astype(np.uint8)[None, None].repeat(320, 1)
     strength = sum(np.roll(boundaries(regions)[0], shift, 1) for shift in shifts).astype(float)
@@ -45,9 +52,9 @@ def test_a_near_line_scores_and_a_doubled_one_scores_once(
     rates = [figures[name] for name in ("FRR", "TER", "FER")]
     # The faded border may cost a line 4 of its 320 pixels.
     assert rates == pytest.approx([missed, 1 - false_share, false_share], abs=0.013)
-    # A false line marks one of the 479 columns that hold no boundary.
-    assert figures["FAR"] == pytest.approx(false_lines / 479, rel=0.03)
-    assert figures["FR"] == pytest.approx(missed + false_lines / 479, abs=0.013)
+    false_alarms = false_px / (320 * 479)  # One column of the 480 is the boundary.
+    assert figures["FAR"] == pytest.approx(false_alarms)
+    assert figures["FR"] == pytest.approx(missed + false_alarms, abs=0.013)
 
 
 def test_pratts_figure_of_merit():
