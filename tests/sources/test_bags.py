@@ -12,6 +12,7 @@ from helmsight.calibration.lens import Lens
 from helmsight.core.errors import ConfigError, HelmsightError, InputError
 from helmsight.core.frames import Frame
 from helmsight.rendering.optics import add_noise
+from helmsight.sources.recording import Decoding
 from helmsight.sources.recordings import open_recording
 
 from bags import EPOCH_S, KINDS, Messages, write_bag
@@ -77,7 +78,8 @@ def test_a_cut_file_is_read_as_far_as_it_goes_and_is_not_changed(kind, tmp_path)
 @pytest.mark.parametrize("kind", KINDS)
 def test_any_cut_or_damage_gives_frames_or_a_message(kind, tmp_path):
     file, rng = noisy_bag(tmp_path, kind, 6), np.random.default_rng(0)
-    whole = file.read_bytes()
+    whole, sound = file.read_bytes(), dict(zip(range(6), read(file)[0], strict=True))
+    given = exact = 0
     for trial in range(60):
         spot = (
             int(len(whole) * rng.random() ** 3) if trial % 2 else len(whole) - rng.integers(1, 6000)
@@ -85,9 +87,38 @@ def test_any_cut_or_damage_gives_frames_or_a_message(kind, tmp_path):
         filler = [b"", bytes(len(whole) - spot), rng.bytes(40) + whole[spot + 40 :]][trial % 3]
         file.write_bytes(whole[:spot] + filler)
         try:
-            assert len(read(file, "/bow/image")[0]) <= 6
+            frames = read(file, "/bow/image")[0]
         except HelmsightError:
             continue
+        same = [
+            step in sound and np.array_equal(frame.image, sound[step].image)
+            for step, frame in zip(steps(frames), frames, strict=True)
+        ]
+        # Where a format has no checksum, noise inside one JPEG may still decode.
+        assert len(frames) <= 6
+        assert same.count(False) <= (trial % 3 == 2)
+        given, exact = given + len(same), exact + sum(same)
+    assert exact >= max(0.9 * given, 60)
+
+
+@pytest.mark.parametrize("kind", ["bag", "mcap"])
+def test_a_raw_frame_whose_end_was_never_written_is_left_out(kind, tmp_path):
+    pictures = [np.full((64, 96), 50 + n, np.uint8) for n in range(3)]
+    make = Messages(kind)
+    entries = [("/a", n, make.image(EPOCH_S + n, SIZE, "mono8", x)) for n, x in enumerate(pictures)]
+    file = write_bag(tmp_path, kind, entries)
+    whole = file.read_bytes()
+    spot = whole.index(pictures[2].tobytes()) + 3000
+    file.write_bytes(whole[:spot].ljust(len(whole), b"\0"))
+    frames, (complaint,) = read(file)
+    assert ([frame.image.min() for frame in frames], "cut off" in complaint) == ([50, 51], True)
+
+
+def test_zeros_after_a_jpegs_end_do_no_harm(tmp_path):
+    padded = cv2.imencode(".jpg", RAMP)[1].tobytes() + bytes(100)
+    entries = [("/a", 0, Messages("mcap").compressed(EPOCH_S, np.frombuffer(padded, np.uint8)))]
+    (frame,), complaints = read(write_bag(tmp_path, "mcap", entries))
+    assert (np.abs(frame.image.astype(int) - RAMP).mean() < 2, complaints) == (True, [])
 
 
 @pytest.mark.parametrize("kind", ["bag", "bag-lz4"])
@@ -229,5 +260,4 @@ def test_a_jpeg_of_another_size_is_not_taken_for_the_one_before(tmp_path):
         for n, (width, height) in enumerate(sizes)
     ]
     recording = open_recording(write_bag(tmp_path, "mcap", entries))
-    recording.enough_rows = 24
-    assert [frame.pixels.size for frame in recording.whole_frames()] == sizes
+    assert [x.picture.size for x in recording.frames("a", decoding=Decoding(24))] == sizes

@@ -2,8 +2,10 @@ import cv2
 import numpy as np
 import pytest
 
+from helmsight.core.pictures import BgrPicture
+from helmsight.perception.repeats import RepeatWatch
 from helmsight.rendering.optics import compress
-from helmsight.sources.freshness import RemoteClock, RepeatWatch
+from helmsight.sources.freshness import RemoteClock
 
 
 @pytest.mark.parametrize("drift", [-1e-4, 1e-4])
@@ -16,7 +18,7 @@ def test_a_drifting_clock_ages_no_frame_but_a_delay_does(drift):
 
 def repeats(pictures):
     watch = RepeatWatch()
-    return [watch.repeats(picture, n / 25) for n, picture in enumerate(pictures)], watch.frozen
+    return [watch.repeats(BgrPicture(x), n / 25) for n, x in enumerate(pictures)], watch.frozen
 
 
 def test_a_frozen_picture_stays_so_through_key_frames_and_a_printed_clock(voyage):

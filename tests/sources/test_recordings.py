@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from helmsight.core.errors import InputError
-from helmsight.sources.recording import Span
+from helmsight.core.pictures import PlanarPicture
+from helmsight.sources.recording import Decoding, Span
 from helmsight.sources.recordings import open_recording
 
 
@@ -84,19 +85,17 @@ def colours():
 def test_planes_hold_the_colours_that_ffmpeg_gives(how, tmp_path):
     recording = open_recording(encode(tmp_path / "a.mkv", [colours()], **how))
     (whole,) = recording.whole_frames()
-    recording.enough_rows = 96
-    (planes,) = (frame.pixels for frame in recording.whole_frames())
-    middles = planes.bgr([cv2.resize(plane, (4, 3)) for plane in planes.arrays])
-    assert np.array_equal(planes.whole(), whole.image)
+    (planes,) = (frame.picture for frame in recording.frames("bow", decoding=Decoding(96)))
+    middles = planes.resampled(lambda plane: cv2.resize(plane, (4, 3)))
+    assert isinstance(planes, PlanarPicture)
+    assert np.array_equal(planes.image, whole.image)
     assert np.abs(middles.astype(int) - cv2.resize(whole.image, (4, 3))).max() <= 3
 
 
 @pytest.mark.parametrize("turn_deg", [0, 90, 180, -90])
 def test_a_turned_video_comes_as_other_players_show_it(turn_deg, tmp_path):
     path = encode(tmp_path / "a.mp4", [colours()], turn_deg=turn_deg, aspect=2)
-    recording = open_recording(path)
-    recording.enough_rows = 96 if turn_deg else 97
-    (frame,) = recording.whole_frames()
+    (frame,) = open_recording(path).frames("bow", decoding=Decoding(96 if turn_deg else 97))
     assert np.abs(frame.image.astype(int) - cv2.VideoCapture(str(path)).read()[1]).mean() < 2
     assert frame.pixel_aspect == (0.5 if turn_deg % 180 else 2)
 
@@ -107,7 +106,7 @@ def test_each_container_gives_every_frame_in_time_and_can_start_late(suffix, tmp
     recording = open_recording(encode(tmp_path / f"a{suffix}", pictures))
     times = np.array([frame.time_s for frame in recording.whole_frames()])
     assert np.diff(times) == pytest.approx([0.1] * 159, abs=0.002)
-    late = [frame() for frame in recording.pending({"": "bow"}, Span(14, 14.5))]
+    late = list(recording.read({"": "bow"}, Span(14, 14.5)))
     assert [x.time_s for x in late] == pytest.approx(np.arange(14, 14.55, 0.1), abs=0.002)
     assert late[0].image.mean() == pytest.approx(180, abs=3)
 

@@ -18,7 +18,7 @@ from helmsight.core.arrays import Array
 from helmsight.core.errors import InputError
 from helmsight.core.frames import as_bgr
 from helmsight.core.pictures import Picture, PlanarPicture
-from helmsight.sources.bags.storage import Raw, Topic
+from helmsight.sources.bags.storage import UNWRITTEN, Raw, Topic
 from helmsight.sources.images import check_size
 from helmsight.sources.recording import picture_of
 
@@ -62,6 +62,7 @@ _ALIASES = {
     "8uc4": "bgra8",
     "16uc1": "mono16",
 }
+_JPEG_START, _JPEG_END = b"\xff\xd8", b"\xff\xd9"
 
 
 @cache
@@ -129,12 +130,20 @@ class Pictures:
     def of(self, topic: Topic, message: Any) -> Picture | Array:
         if topic.type == IMAGE:
             return picture_of(_raw_pixels(message))
-        _, size, is_colour_jpeg = self._header(message.data)
+        header, size, is_colour_jpeg = self._header(message.data)
+        if header.startswith(_JPEG_START) and _is_unfinished(message.data[len(header) :]):
+            raise InputError("its picture is cut off")
         for factor, flags in _REDUCED if is_colour_jpeg else ():
             if size[1] >= factor * self._enough_rows and math.gcd(*size) % factor == 0:
                 small = _decoded(message, flags | cv2.IMREAD_IGNORE_ORIENTATION)
                 return PlanarPicture([small], size, lambda: as_bgr(_decoded(message)))
         return picture_of(_decoded(message))
+
+
+def _is_unfinished(scan: Array) -> bool:
+    """The decoder would fill in the rest. Some cameras pad with zeros, but after the end mark."""
+    is_padded = scan[-len(UNWRITTEN) :].tobytes() == UNWRITTEN
+    return is_padded and _JPEG_END not in scan.tobytes()
 
 
 def _decoded(message: Any, flags: int = cv2.IMREAD_UNCHANGED) -> Array:

@@ -13,6 +13,7 @@ import lz4.frame
 import zstandard
 
 MAX_RECORD_BYTES = 1 << 30
+UNWRITTEN = bytes(8)
 _PIECE_BYTES = 1 << 16
 
 
@@ -61,7 +62,14 @@ class Storage(ABC):
         """The messages of these topics, or of all with no data. Adds topics as it meets them."""
 
     def messages(self, wanted: Collection[str]) -> Iterator[Raw]:
-        return self._scan(wanted)
+        """A power loss can leave zeros where the last one's end should be. It is then left out."""
+        last = None
+        for raw in self._scan(wanted):
+            if last:
+                yield last
+            last = raw
+        if last and not (self.damage and last.data.endswith(UNWRITTEN)):
+            yield last
 
     def _cut_at(self, position: int) -> None:
         size = self.path.stat().st_size
