@@ -11,7 +11,6 @@ import sys
 import time
 from pathlib import Path
 
-from helmsight.engines.bundle import checked_manifest
 from helmsight.engines.loader import EngineOptions
 from helmsight.engines.store import Store
 from helmsight.workflows.engines import install as installing
@@ -21,7 +20,7 @@ store, bundles, rng = Store(Path(sys.argv[1])), [Path(x) for x in sys.argv[2:]],
 
 def in_use():
     for entry in reversed(store.state().chain):
-        manifest = checked_manifest(store.folder / entry.folder, entry)
+        manifest = store.checked(entry).manifest
         assert manifest.id == entry.id
     return manifest.label
 

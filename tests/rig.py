@@ -4,6 +4,7 @@ import json
 import os
 import re
 import select
+import shutil
 import signal
 import socket
 import subprocess
@@ -11,19 +12,24 @@ import sys
 import threading
 import time
 import tty
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
 import cv2
 import numpy as np
+from playwright.sync_api import expect, sync_playwright
 
 from helmsight.rendering.optics import add_noise
+from helmsight.sources.bags.messages import deserialize
+from helmsight.sources.recordings import open_recording
 
 from support import COMMAND
 
 HERE = Path(__file__).parent
+PATIENCE_S = 8
+"""For what takes a second or two on an idle machine. Tests with a fake clock hold exact times."""
 
 
 def until(condition, timeout_s=30):
@@ -40,9 +46,26 @@ def grainy(picture, count=10):
     return [add_noise(picture, np.random.default_rng(n), 4) for n in range(count)]
 
 
+def recorded_results(folder):
+    """The records that a black box holds."""
+    storages, topics = open_recording(folder)._storages, {"/helmsight/results"}
+    return [json.loads(deserialize(x).data) for s in storages for x in s.messages(topics)]
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
+
+
+@contextmanager
+def browsing():
+    """A page in Chromium, which calls nobody of its own accord."""
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+        yield browser.new_page()
+        browser.close()
 
 
 class Closing:
@@ -78,7 +101,8 @@ class RtspCamera(Closing):
 
     def close(self):
         self.process.kill()
-        self.process.communicate()
+        self.process.wait()
+        self.process.stdout.close()
 
 
 class Cable(Closing):
@@ -177,12 +201,9 @@ class Running(Closing):
         return json.loads(self.get("state.json")[1])
 
     def stop(self):
-        """Returns how long a clean stop took."""
-        start_s = time.monotonic()
         self.process.terminate()
-        assert self.process.wait(10) == 0, self.log
+        assert self.process.wait(PATIENCE_S) == 0, self.log
         assert "Traceback" not in self.log
-        return time.monotonic() - start_s
 
     def close(self):
         self.process.kill()

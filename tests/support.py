@@ -11,6 +11,11 @@ import numpy as np
 import pynmea2
 from PIL import Image
 
+from helmsight.core.clock import Clock
+from helmsight.core.records.attitude import AXES
+from helmsight.core.records.base import Channel
+from helmsight.core.records.gauge import gauge_channel
+from helmsight.outputs.output import OutputContext
 from helmsight.outputs.video import VideoFileWriter
 from helmsight.rendering.dial.shot import Pose, paint_dial
 from helmsight.rendering.optics import add_noise, flat
@@ -19,6 +24,28 @@ ROOT = Path(__file__).parent.parent
 DATA = ROOT.parent / "shared" / "data"
 COMMAND = [sys.executable, "-m", "helmsight"]
 BOX = (40, 40, 360, 360)
+
+
+class FakeClock(Clock):
+    """It stands still until something sleeps."""
+
+    def __init__(self, unix_s=1_800_000_000.0):
+        self.at_s, self._epoch_s = 100.0, unix_s - 100
+
+    def now_s(self):
+        return self.at_s
+
+    def unix_s(self):
+        return self._epoch_s + self.at_s
+
+    def sleep(self, seconds):
+        self.at_s += seconds
+
+
+def offering(*gauges, **channel):
+    """The context of an output on a boat with attitude and these gauges."""
+    named = [Channel(gauge_channel(name), name, **channel) for name in gauges]
+    return OutputContext("bridge", [*(Channel(axis, axis, "deg") for axis in AXES), *named])
 
 
 def helmsight(*arguments, cwd=None):

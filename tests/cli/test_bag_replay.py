@@ -9,10 +9,12 @@ import numpy as np
 import pytest
 
 from helmsight.calibration.lens import Lens
+from helmsight.rendering.optics import add_noise
 from helmsight.rendering.panel import Panel
 from helmsight.rendering.voyage import HFOV_DEG, Voyage
+from helmsight.replay.report.motion import rolling
+from helmsight.sources.recording import Decoding
 from helmsight.sources.recordings import open_recording
-from helmsight.workflows.report.motion import rolling
 
 from bags import EPOCH_S, Messages, write_bag
 from support import helmsight, records
@@ -33,7 +35,10 @@ def pictures(voyage):
     fog = np.full((360, 640, 3), 190, np.uint8)
     views = (voyage.view(*attitude(time_s)) for time_s in TIMES)
     return [
-        fog if n in FOG else cv2.resize(x, (640, 360), None, 0, 0, 3) for n, x in enumerate(views)
+        add_noise(fog, np.random.default_rng(n), 3)
+        if n in FOG
+        else cv2.resize(view, (640, 360), interpolation=cv2.INTER_AREA)
+        for n, view in enumerate(views)
     ]
 
 
@@ -86,6 +91,13 @@ def test_a_bag_gives_records_a_table_and_a_report(bag, tmp_path):
     assert means == pytest.approx([1, 0], abs=0.15)
 
 
+def test_a_scene_has_its_values_in_the_table(bag):
+    done = helmsight("replay", bag, "--task=scene", "--end=0", "--csv")
+    (row,) = csv.DictReader(io.StringIO(done.stdout))
+    assert float(row["water"]) + float(row["sky"]) == pytest.approx(1, abs=0.05)
+    assert 0.3 < float(row["water"]) < 0.7
+
+
 def test_start_end_and_the_recordings_own_pace(bag):
     start_s = time.monotonic()
     found = records(helmsight("replay", bag, "--json", "--start=1", "--end=3", "--realtime"))
@@ -95,7 +107,7 @@ def test_start_end_and_the_recordings_own_pace(bag):
 
 def test_timestamps_that_jump_or_run_backwards_reset_the_tracker(pictures, tmp_path):
     stamps = [10, 10.1, 10.2, 3, 3.1, 3.1, 9e8, 9e8 + 0.1]
-    chosen = [0, 1, 2, 9, 10, 10, 20, 21]
+    chosen = [0, 1, 2, 9, 10, 11, 20, 21]
     entries = [("/a", n, MAKE.jpeg(stamps[n], pictures[at])) for n, at in enumerate(chosen)]
     bag = write_bag(tmp_path, "mcap", entries)
     found = records(
@@ -104,6 +116,14 @@ def test_timestamps_that_jump_or_run_backwards_reset_the_tracker(pictures, tmp_p
     assert {record["status"] for record in found} == {"ok"}
     assert [n for n, x in enumerate(found) if x["roll_rate_deg_s"] is None] == [0, 3, 5, 6]
     assert "jump 2 times" in (tmp_path / "a.html").read_text()
+
+
+def test_a_camera_that_repeats_its_picture_gives_no_attitude_as_aboard(pictures, tmp_path):
+    chosen = [0, 1, 2, 2, 2, 3]
+    entries = [("/a", n, MAKE.jpeg(1 + n / 25, pictures[at])) for n, at in enumerate(chosen)]
+    found = records(helmsight("replay", write_bag(tmp_path, "mcap", entries), "--json"))
+    assert [(x["status"], x["roll_deg"]) for x in found[3:5]] == [("frozen", None)] * 2
+    assert "frozen" not in {x["status"] for x in (*found[:3], found[5])}
 
 
 def test_several_recordings_at_once_give_the_same_in_order(bag, sea_video, tmp_path):
@@ -167,10 +187,8 @@ def test_the_roll_period_is_found_through_noise_and_gaps():
 def test_large_jpegs_are_decoded_smaller_but_reported_at_their_own_size(finder, tmp_path):
     picture = Voyage((1920, 1080)).view(6, -3, -25)
     path = write_bag(tmp_path, "mcap", [("/bow", 0, MAKE.jpeg(EPOCH_S, picture))])
-    recording = open_recording(path)
-    recording.enough_rows = 540
-    (frame,) = recording.whole_frames()
-    assert (len(frame.pixels.arrays[0]), len(frame.image)) == (540, 1080)
+    (frame,) = open_recording(path).frames("bow", decoding=Decoding(540))
+    assert (frame.picture.rows, len(frame.image)) == (540, 1080)
     call = "replay", path, "--hfov", HFOV_DEG, "--json"
     (reduced,) = records(helmsight(*call))
     assert records(helmsight(*call, "--video", tmp_path / "drawn.mp4")) == [reduced]

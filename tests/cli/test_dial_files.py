@@ -49,10 +49,10 @@ def test_a_person_gives_values_to_a_scale_with_no_numerals(tmp_path):
     file = tmp_path / "a.dial.toml"
     assert "two marks" in helmsight("gauge", tmp_path / "a.png", "--dial", file).stderr
     text = file.read_text()
-    angles = re.findall(r"angle_deg = (\S+) }", text)
+    angles = re.findall(r"angle_deg = (\S+)}", text)
     for true_deg, value in ((-100, 0), (-30, 0.5), (100, 1)):
         nearest = min(angles, key=lambda angle: abs(float(angle) - true_deg))
-        text = text.replace(f"= {nearest} }}", f"= {nearest}, value = {value} }}")
+        text = text.replace(f"= {nearest}}}", f"= {nearest}, value = {value}}}")
     file.write_text(text, encoding="utf-8-sig", newline="\r\n")
     cv2.imwrite(str(tmp_path / "b.png"), photograph(TANK, 1.5))
     (reading,) = records(helmsight("gauge", tmp_path / "b.png", "--dial", file, "--json"))
@@ -62,7 +62,7 @@ def test_a_person_gives_values_to_a_scale_with_no_numerals(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "complaint"),
     [
-        ("value = 4 ", "value = 40 ", "rise or all fall"),
+        ("value = 4}", "value = 40}", "rise or all fall"),
         ("format = 1", "format = 2\nnew_key = 1", "Upgrade Helmsight"),
         ("angle_deg", "angle", "Did you mean 'angle_deg'"),
     ],

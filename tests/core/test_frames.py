@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from helmsight.core.depth import BitDepth
 from helmsight.core.errors import InputError
 from helmsight.core.frames import as_bgr
 
@@ -20,3 +21,18 @@ def test_every_usual_layout_becomes_bgr(pixels):
 def test_anything_else_is_refused(pixels):
     with pytest.raises(InputError, match="Expected a uint8 image"):
         as_bgr(pixels)
+
+
+def ten_bits(level):
+    return np.full((60, 80), 4 * level, np.uint16)
+
+
+def test_a_hot_pixel_does_not_darken_a_16_bit_frame():
+    pixels = ten_bits(250)
+    pixels[10, 10] = pixels[30:33, 40:43] = 4095
+    assert np.median(as_bgr(pixels)) == 250
+
+
+def test_a_stream_keeps_its_depth_when_it_gets_dark():
+    depth = BitDepth()
+    assert [as_bgr(ten_bits(level), depth).max() for level in (250, 40, 250)] == [250, 40, 250]

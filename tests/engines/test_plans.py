@@ -7,7 +7,7 @@ from helmsight.core.errors import EngineError
 from helmsight.engines.catalogue import MODELS, model_path
 from helmsight.engines.onnx_engine import OnnxEngine
 from helmsight.engines.plan_cache import checked_engine, plan_path
-from helmsight.engines.plans import build_plan, half_precision, tensorrt
+from helmsight.engines.plans import build_plan, half_precision
 
 onnx = pytest.importorskip("onnx")
 
@@ -17,10 +17,9 @@ MODEL = model_path("text")
 @pytest.mark.parametrize("name", MODELS)
 def test_tensorrt_builds_a_plan_of_every_shipped_model(name):
     pytest.importorskip("tensorrt_rtx")
-    assert tensorrt().__name__.startswith("tensorrt")
-    assert (
-        len(build_plan(model_path(name), for_this_gpu=False)) > model_path(name).stat().st_size / 4
-    )
+    plan = build_plan(model_path(name), for_this_gpu=False)
+    assert len(plan) > model_path(name).stat().st_size / 4
+    assert all(tensor.encode() in plan for tensor in (*MODELS[name].inputs, *MODELS[name].outputs))
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -30,20 +29,20 @@ def test_the_half_precision_graph_takes_uint8_and_passes_the_check(name, tmp_pat
     assert graph.input[0].type.tensor_type.elem_type == types.UINT8
     assert {output.type.tensor_type.elem_type for output in graph.output} == {types.FLOAT}
     assert {w.data_type for w in graph.initializer if len(w.dims) == 4} == {types.FLOAT16}
-    with closing(
-        checked_engine(model_path(name), tmp_path / "a.plan", half_precision, loader(tmp_path))
-    ):
+    with closing(checked(name, half_precision, tmp_path)):
         assert (tmp_path / "a.plan").read_bytes() == half
 
 
-def loader(folder):
+def checked(name, build, folder):
     """ONNX bytes stand in for a plan, so that the cache runs on a real engine without a GPU."""
 
     def load(plan):
         (folder / "loaded.onnx").write_bytes(plan)
         return OnnxEngine(folder / "loaded.onnx")
 
-    return load
+    reference = OnnxEngine(model_path(name))
+    trials = [(inputs, reference.run(**inputs)) for inputs in MODELS[name].probe(reference)]
+    return checked_engine(model_path(name), folder / "a.plan", build, load, trials)
 
 
 def damaged(model):
@@ -59,7 +58,7 @@ def damaged(model):
 @pytest.mark.parametrize("name", MODELS)
 def test_a_plan_that_disagrees_neither_goes_live_nor_is_kept(name, tmp_path):
     with pytest.raises(EngineError, match="differs from ONNX Runtime"):
-        checked_engine(model_path(name), tmp_path / "a.plan", damaged, loader(tmp_path))
+        checked(name, damaged, tmp_path)
     assert not (tmp_path / "a.plan").exists()
 
 
@@ -69,7 +68,7 @@ def test_a_cached_plan_is_reused_only_if_sound(cached, builds, tmp_path):
     (tmp_path / "a.plan").write_bytes(
         {"good": good, "wrong": damaged(MODEL), "cut": good[:99]}[cached]
     )
-    checked_engine(MODEL, tmp_path / "a.plan", lambda m: built.append(m) or good, loader(tmp_path))
+    checked("text", lambda model: built.append(model) or good, tmp_path)
     assert (len(built), (tmp_path / "a.plan").read_bytes()) == (builds, good)
 
 
@@ -82,7 +81,7 @@ def test_plans_are_kept_apart_by_model_version_and_gpu(tmp_path):
 
 def test_a_wrong_input_is_described():
     with pytest.raises(EngineError, match=r"expects uint8 \(1, 24, 320, 1\), but got float64"):
-        OnnxEngine(MODEL).run(np.zeros((1, 24, 320, 1)))
+        OnnxEngine(MODEL).run(image=np.zeros((1, 24, 320, 1)))
 
 
 def test_the_shipped_models_fit_their_allowance():

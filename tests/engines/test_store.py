@@ -49,7 +49,10 @@ def test_install_list_verify_and_roll_back(bundles, store):
     engines("rollback", store=store)
     assert labels() == ["first", ""]
     assert "shipped" in engines("rollback", store=store).stdout
-    assert (engines("rollback", store=store).returncode, len(snapshot(store))) == (1, 1)
+    assert engines("rollback", store=store).returncode == 1
+    assert engines("restore", "second", store=store).returncode == 0
+    assert labels() == ["second", ""]
+    assert engines("restore", "third", store=store).returncode == 2
 
 
 def rewritten(bundle, path, change):
@@ -80,7 +83,7 @@ SPOILED = {
     "Upgrade Helmsight": lambda _, manifest: manifest.update(format=2),
     "no plain file name": _escape,
     "differ on": lambda members, _: members.update({"/tmp/extra.onnx": b""}),
-    "fails its check": _other_model,
+    "is not a sealine model": _other_model,
     "sea-2 roll is": lambda _, manifest: manifest["results"].update({"sea-2 roll": 7}),
     "ms here": _slow,
     "cut off": None,
@@ -119,7 +122,7 @@ def test_a_second_install_at_once_is_refused(bundles, store):
 
 
 def test_verify_finds_a_file_that_has_rotted_and_install_mends_it(bundles, store, sea_photo):
-    (Store(store).current() / "sealine.onnx").write_bytes(b"rot")
+    (Store(store).current().folder / "sealine.onnx").write_bytes(b"rot")
     assert "sealine.onnx is missing or altered" in engines("verify", store=store).stderr
     assert "rollback" in helmsight("sealine", sea_photo, "--store", store).stderr
     engines("install", bundles[0], store=store)
@@ -160,7 +163,7 @@ def test_int8_is_kept_only_inside_its_margin(voyage, store, tmp_path):
     assert "sealine: INT8" in done.stderr
     assert "needle: stays in floats" in done.stderr
     assert engines("install", tmp_path / "b", "--allow-slower", store=store).returncode == 0
-    folder = Store(store).current()
+    folder = Store(store).current().folder
     assert read_manifest(folder, "").models["sealine"].precision == "int8"
     assert "QuantizeLinear" in {
         node.op_type for node in onnx.load(folder / "sealine.onnx").graph.node

@@ -7,15 +7,17 @@ from pymavlink.dialects.v20 import common
 from helmsight.core.records.attitude import Attitude
 from helmsight.core.records.gauge import GaugeReading
 from helmsight.core.records.notices import Alarm, Health
-from helmsight.outputs.mavlink import Mavlink
-from helmsight.outputs.protocol import Names
+from helmsight.core.status import Status
+from helmsight.outputs.wire.mavlink_settings import MavlinkSettings
+
+from support import offering
 
 LEVEL = Attitude(roll_deg=10.0, pitch_deg=-2.0, roll_rate_deg_s=3.0)
 
 
 def mavlink(**options):
-    settings = {"attitude": False, "listen": True} | options
-    return Mavlink(Names("ROLL", "PITCH", {"EngineOil#0": "OIL"}), 1, **settings)
+    settings = MavlinkSettings(port="/dev/null", names={"EngineOil#0": "OIL"}, **options)
+    return settings.speaker(offering("EngineOil#0"))
 
 
 def decoded(messages):
@@ -65,7 +67,7 @@ def test_attitude_goes_out_only_on_request():
     for interval_us, sent in ((0, True), (-1, False)):
         link.receive(command(common.MAV_CMD_SET_MESSAGE_INTERVAL, 30, interval_us), 0)
         assert ("ATTITUDE" in kinds(link.messages(LEVEL))) == sent
-    assert "ATTITUDE" in kinds(mavlink(attitude=True).messages(LEVEL))
+    assert "ATTITUDE" in kinds(mavlink(send_attitude=True).messages(LEVEL))
 
 
 def test_a_command_for_the_autopilot_is_not_answered():
@@ -97,11 +99,11 @@ def test_only_named_gauges_with_a_value_are_sent():
     (value,) = decoded(link.messages(GaugeReading(name="EngineOil#0", value=3.5)))
     assert (value.name, value.value) == ("OIL", 3.5)
     assert not decoded(link.messages(GaugeReading(dial=1, value=3.5)))
-    assert not decoded(link.messages(GaugeReading(name="EngineOil#0", status="glare")))
+    assert not decoded(link.messages(GaugeReading(name="EngineOil#0", status=Status.GLARE)))
 
 
 def test_news_survives_a_long_or_foreign_name():
-    (lost,) = decoded(mavlink().messages(Health(subject="é" * 90, status="lost", fault=True)))
+    (lost,) = decoded(mavlink().messages(Health(subject="é" * 90, status=Status.LOST, fault=True)))
     assert (lost.text[-6:], lost.severity) == (": lost", common.MAV_SEVERITY_ERROR)
     (alarm,) = decoded(mavlink().messages(Alarm(name="oil", alarm="low", active=True, value=0.5)))
     assert (alarm.text, alarm.severity) == ("oil: low alarm, 0.5", common.MAV_SEVERITY_CRITICAL)

@@ -2,33 +2,34 @@ import numpy as np
 import pynmea2
 import pytest
 
-from helmsight.calibration.dial import DialSetup
 from helmsight.core.errors import ConfigError
-from helmsight.core.records.attitude import Attitude, SeaLine
+from helmsight.core.records.attitude import Attitude, Drift
 from helmsight.core.records.gauge import GaugeReading
 from helmsight.core.records.notices import Health
-from helmsight.outputs.nmea import MAX_NAME, Nmea, check_names
-from helmsight.outputs.protocol import Names
+from helmsight.core.status import Status
+from helmsight.outputs.wire.nmea import MAX_NAME, NmeaSettings
 
-from support import transducers
+from support import offering, transducers
 
 
-def names(gauge):
-    return Names("ROLL", "PTCH", {gauge: gauge} if gauge else {})
+def speaker(*gauges, **channel):
+    return NmeaSettings(port="/dev/null").speaker(offering(*gauges, **channel))
 
 
 def sentence(result):
-    messages = Nmea(names(getattr(result, "name", None))).messages(result)
+    name = getattr(result, "name", None)
+    messages = speaker(*filter(None, [name]), unit=getattr(result, "unit", None)).messages(result)
     return next((message.encode() for message in messages if message.encode), None)
-
-
-def check_gauge_name(name, unit):
-    check_names(names(name), [DialSetup(name, min=0, max=1, unit=unit)])
 
 
 def test_the_attitude_sentence():
     line = Attitude(roll_deg=3.5, pitch_deg=-1.25)
     assert sentence(line) == b"$IIXDR,A,-1.25,D,PTCH,A,3.50,D,ROLL*71\r\n"
+
+
+def test_a_sensors_drift_goes_back_to_its_own_port():
+    found = transducers(sentence(Drift(source="bridge", roll_deg=1.5, pitch_deg=-0.25)))
+    assert found == {"DRIFT_R": ("A", 1.5, "D"), "DRIFT_P": ("A", -0.25, "D")}
 
 
 def test_unknown_pitch_is_left_out():
@@ -67,10 +68,11 @@ def test_any_value_with_the_longest_name_survives_an_independent_parser():
 @pytest.mark.parametrize(
     "result",
     [
-        Attitude(status="no_line"),
-        SeaLine(kind="shore", roll_deg=1, pitch_deg=1),
+        Attitude(status=Status.NO_LINE),
+        Attitude(status=Status.CAMERAS_DISAGREE, roll_deg=1.0, pitch_deg=1.0),
+        Drift(source="another port", roll_deg=1.0),
         Attitude(roll_deg=float("nan")),
-        GaugeReading(name="oil", status="over_range"),
+        GaugeReading(name="oil", status=Status.OVER_RANGE),
         GaugeReading(name="oil", value=float("inf")),
         GaugeReading(value=3),
     ],
@@ -88,25 +90,25 @@ def test_what_stays_off_the_wire(result):
 )
 def test_names_that_would_mislead_or_break_a_sentence_are_refused(name, unit):
     with pytest.raises(ConfigError):
-        check_gauge_name(name, unit)
+        speaker(name, unit=unit)
 
 
 @pytest.mark.parametrize("name", ["EngineOil#0", "starting air", "FreshWater"])
 def test_a_pressure_may_be_named_for_air_or_water(name):
-    check_gauge_name(name, "bar")
+    speaker(name, unit="bar")
     assert name in transducers(sentence(GaugeReading(name=name, value=1, unit="bar")))
 
 
 def test_a_unit_read_off_the_dial_might_be_a_temperature():
     with pytest.raises(ConfigError, match="give its unit"):
-        check_names(names("FreshWater"), [DialSetup("FreshWater")])
+        speaker("FreshWater", any_unit=True)
 
 
 def test_no_name_can_break_a_text_sentence():
     rng = np.random.default_rng(0)
     for _ in range(300):
         subject = "".join(rng.choice(list("ab $*,!\\^~\r\né船"), rng.integers(1, 120)))
-        line = sentence(Health(subject=subject, status="lost", fault=True))
+        line = sentence(Health(subject=subject, status=Status.LOST, fault=True))
         assert (len(line) <= 82, line.count(b"\n"), line.count(b"$")) == (True, 1, 1)
         assert len(pynmea2.parse(line.decode("ascii"), check=True).data) == 4
 
@@ -121,11 +123,11 @@ def test_no_name_can_break_a_text_sentence():
     ],
 )
 def test_a_sensors_attitude_is_heard_through_noise_and_in_pieces(line, angles):
-    nmea, data = Nmea(names(None)), np.random.default_rng(0).bytes(3000) + line + b"\r\n"
+    nmea, data = speaker(), np.random.default_rng(0).bytes(3000) + line + b"\r\n"
     heard = [x for start in range(0, len(data), 7) for x in nmea.receive(data[start:][:7], 0)]
-    assert [reference[1:] for reference in heard] == angles
+    assert [(sample.roll_deg, sample.pitch_deg) for sample in heard] == angles
 
 
 def test_our_own_sentence_coming_back_is_no_sensor():
-    nmea = Nmea(names(None))
+    nmea = speaker()
     assert not nmea.receive(nmea.messages(Attitude(roll_deg=1.0))[0].encode(), 0)

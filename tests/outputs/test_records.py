@@ -2,7 +2,7 @@ import json
 
 from helmsight.core.records.attitude import SeaLine
 from helmsight.core.records.gauge import GaugeReading
-from helmsight.outputs.records import json_line
+from helmsight.outputs.text import json_line
 
 
 def test_a_record_keeps_its_text_and_its_time_and_has_no_nan():

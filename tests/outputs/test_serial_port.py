@@ -3,7 +3,7 @@ from contextlib import closing
 import pytest
 
 from helmsight.core.errors import OutputError
-from helmsight.outputs.links import SerialPort
+from helmsight.outputs.wire.links import SerialPort
 
 
 def test_a_replay_cannot_join_the_service_on_its_port(terminal):

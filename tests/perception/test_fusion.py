@@ -44,6 +44,37 @@ def test_cameras_that_contradict_each_other_give_none():
     assert (fused.status, fused.roll_deg) == ("cameras_disagree", None)
 
 
+def voyage(latencies_s, offsets_deg, seed=0, fps=25):
+    """Each attitude with its capture time, as two cameras' lines arrive in a roll of 8 degrees."""
+    rng, fusion = np.random.default_rng(seed), Fusion()
+    arrivals = [
+        (captured_s + latency_s, captured_s, camera, offset_deg)
+        for camera, latency_s, offset_deg in zip("ab", latencies_s, offsets_deg, strict=True)
+        for captured_s in np.arange(0, 4, 1 / fps) + rng.uniform(0, 1 / fps)
+    ]
+    for _, captured_s, camera, offset_deg in sorted(arrivals):
+        roll, rate = 8 * np.sin(1.5 * captured_s), 12 * np.cos(1.5 * captured_s)
+        seen = line(camera, roll + offset_deg + rng.normal(0, 0.05), roll_rate_deg_s=rate)
+        if fused := fusion.update(seen, captured_s):
+            yield captured_s, fused, roll
+
+
+@pytest.mark.parametrize("latency_s", [0, 0.15, 0.25, 0.45])
+@pytest.mark.parametrize("fps", [3, 25])
+def test_cameras_of_unequal_latency_still_contradict_each_other(latency_s, fps):
+    later = [x for at_s, x, _ in voyage((0, latency_s), (5, -5), fps=fps) if at_s > 0.9]
+    assert {(x.status, x.roll_deg) for x in later} == {("cameras_disagree", None)}
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_sound_cameras_agree_at_any_latencies_and_time_never_runs_back(seed):
+    latencies_s = np.random.default_rng(seed).uniform(0, 0.5, 2)
+    times, fused, truths = zip(*voyage(latencies_s, (0, 0), seed), strict=True)
+    assert len(times) >= 100
+    assert (np.diff(times) >= 0).all()
+    assert [x.roll_deg for x in fused] == pytest.approx(truths, abs=0.25)
+
+
 def rolling(times, offset=0.0, seed=0):
     series, rng = Series(), np.random.default_rng(seed)
     for sampled_s, stamped_s in times:

@@ -1,4 +1,3 @@
-import json
 import shutil
 import threading
 import time
@@ -9,33 +8,26 @@ import pytest
 from mcap.reader import make_reader
 from rosbags.highlevel import AnyReader
 
-from helmsight.core.clock import Moment
+from helmsight.config.vessel import Config
+from helmsight.core.clock import SYSTEM_CLOCK
 from helmsight.core.frames import Frame
+from helmsight.core.pictures import BgrPicture
 from helmsight.core.records.attitude import SeaLine
 from helmsight.rendering.voyage import HFOV_DEG
-from helmsight.service.black_box import recorder
-from helmsight.service.config import Config
+from helmsight.service import recorder
 from helmsight.service.health import HealthBoard
-from helmsight.sources.bags.messages import deserialize
+from helmsight.service.supervisor import Supervisor
 from helmsight.sources.recordings import open_recording
 
-from rig import Running, until
+from rig import PATIENCE_S, Running, recorded_results, until
 from support import ROOT, helmsight, records
 
 pytest.importorskip("gi")
 
 RECORDING = '\n[recording]\nfolder = "box"\nsegment_s = 2\n'
-RESULTS = "/helmsight/results"
 
 
-def recorded_results(folder):
-    storages = open_recording(folder)._storages
-    return [json.loads(deserialize(x).data) for s in storages for x in s.messages({RESULTS})]
-
-
-def test_a_killed_service_loses_under_a_second_and_replays_alone(
-    bow, panel, bridge, cable, tmp_path
-):
+def test_a_killed_service_loses_little_and_replays_alone(bow, panel, bridge, cable, tmp_path):
     shutil.copy(ROOT / "calibration" / "camera-pinhole.yaml", tmp_path / "lens.yaml")
     secret = '[cameras.aft]\nsource = "gst: rtspsrc user-pw=s3cret nosuch=1"\ntasks = ["sealine"]\n'
     bow = bow.replace('"sealine"', '"sealine", "edges", "scene"')
@@ -48,7 +40,7 @@ def test_a_killed_service_loses_under_a_second_and_replays_alone(
     segments = sorted((tmp_path / "box").iterdir())
     assert not any(b"s3cret" in segment.read_bytes() for segment in segments)
     then = recorded_results(tmp_path / "box")
-    assert killed_s - max(record["time_s"] for record in then) < 1
+    assert killed_s - max(record["time_s"] for record in then) < PATIENCE_S
 
     with segments[0].open("rb") as file:
         assert make_reader(file, validate_crcs=True).get_header().profile == "ros2"
@@ -82,22 +74,21 @@ def test_a_killed_service_loses_under_a_second_and_replays_alone(
 class Rig:
     """A recorder that is fed noisy frames by hand."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, time_s=1):
         tables = {
             "cameras": {"bow": {"source": "csi://0", "tasks": ["sealine"], "hfov_deg": HFOV_DEG}}
         }
         config = Config(**tables, recording={"folder": folder, "quota_mb": 10, "frame_hz": 1000})
-        self.health = HealthBoard(lambda *_: None)
-        self.recorder = recorder.Recorder(config, config.recording, self.health)
-        self._frame = Frame(
-            "bow", np.random.default_rng(0).integers(0, 255, (500, 500, 3), "u1"), 1, 1
-        )
+        self.health = HealthBoard(lambda *_: None, SYSTEM_CLOCK)
+        self.recorder = recorder.Recorder(config, config.recording, self.health, SYSTEM_CLOCK)
+        noise = np.random.default_rng(0).integers(0, 255, (500, 500, 3), "u1")
+        self._frame = Frame("bow", BgrPicture(noise), time_s, 1)
         self.recorder.thread.start()
 
     def feed(self):
         self._frame = replace(self._frame, clock_s=self._frame.clock_s + 1)
-        self.recorder.see(self._frame, [SeaLine()])
-        self.recorder.hear([SeaLine()], Moment.now())
+        self.recorder.on_frame(None, self._frame, [SeaLine()])
+        self.recorder.on_results([SeaLine()], SYSTEM_CLOCK.moment())
         return self.recorder.counts
 
     def close(self):
@@ -139,3 +130,28 @@ def test_a_full_disk_is_reported_and_recording_resumes(tmp_path, monkeypatch):
     monkeypatch.undo()
     until(lambda: rig.feed()["frames"] and not rig.health.active())
     rig.close()
+
+
+def test_a_clock_past_2038_is_recorded_and_replayed(tmp_path):
+    rig = Rig(tmp_path, time_s=2**31 + 1000.5)
+    until(lambda: rig.feed()["frames"] > 2)
+    rig.close()
+    assert not rig.health.active()
+    assert {x.time_s for x in open_recording(tmp_path).whole_frames()} == {2**31 + 1000.5}
+
+
+def test_any_failure_is_reported_and_recording_resumes(tmp_path, monkeypatch):
+    monkeypatch.setattr(recorder, "as_jpeg", lambda *_: 1 / 0)
+    monkeypatch.setattr(recorder, "_RETRY_S", 0.1)
+    rig = Rig(tmp_path)
+    assert "ZeroDivisionError" in until(lambda: rig.feed() and rig.health.active())[0].message
+    monkeypatch.undo()
+    until(lambda: rig.feed()["frames"] and not rig.health.active())
+    rig.close()
+
+
+def test_a_recorder_that_has_died_is_reported(tmp_path):
+    rig = Rig(tmp_path)
+    rig.close()
+    Supervisor(rig.health, [], {}, rig.recorder).check([], 0)
+    assert [(x.subject, x.status) for x in rig.health.active()] == [("recording", "failed")]

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
+from helmsight.config.vessel import load_config
 from helmsight.core.errors import ConfigError
-from helmsight.service.config import load_config
 
 from support import ROOT
 
@@ -38,8 +38,8 @@ def load(text, folder):
 
 def test_the_example_loads():
     config = load_config(ROOT / "deploy" / "helmsight.toml")
-    assert config.cameras["bow"].camera().hfov_deg == 70
-    assert [dial.name for dial in config.dials("panel")] == ["EngineOil#0"]
+    assert config.cameras["bow"].geometry().hfov_deg == 70
+    assert list(config.gauges_on("panel")) == ["EngineOil#0"]
 
 
 def test_notepad_changes_nothing(tmp_path):
@@ -52,7 +52,7 @@ def test_a_calibration_is_found_beside_the_config(tmp_path):
     files = 'calibration = "bow.yaml"\nmount = "mount.toml"'
     config = load(CONFIG.replace("hfov_deg = 70", files), tmp_path)
     assert config.cameras["bow"].mount.facing_deg == 90
-    assert config.cameras["bow"].camera().calibration.fisheye
+    assert config.cameras["bow"].geometry().calibration.fisheye
 
 
 @pytest.mark.parametrize(
@@ -76,6 +76,11 @@ def test_a_calibration_is_found_beside_the_config(tmp_path):
         ('camera = "panel"', 'camera = "pannel"', "Did you mean 'panel'"),
         ('camera = "panel"', 'camera = "bow"', "does not read gauges"),
         ("hfov_deg = 70", "latency_ms = 600", "too old to send"),
+        ("max = 10", 'max = 10\nkind = "dail"', "Did you mean 'dial'"),
+        ('"nmea"', '"nema"', "Did you mean 'nmea'"),
+        ('["sealine"]', '["sealin"]', "Did you mean 'sealine'"),
+        ('["gauge"]', '["gauge"]\nfind_dial = false', "Did you mean 'find_dials'"),
+        ('["gauge"]', '["gauge"]\nfind_dials = "maybe"', "find_dials"),
         ("max = 10", "max = 0", "min below the max"),
         ("max = 10", "", "gauges.oil: Only one end"),
         ("max = 10", "max = 10\nhigh = 80", "off the scale"),

@@ -1,29 +1,10 @@
 import queue
 import threading
 
-import numpy as np
-
-from helmsight.core.frames import Frame
 from helmsight.core.records.attitude import SeaLine
-from helmsight.service.jobs import Job
 from helmsight.service.scheduler import Lane, Scheduler
 
-
-def frame(time_s, camera="bow"):
-    return Frame(camera, np.zeros((1, 1, 3), np.uint8), time_s, time_s)
-
-
-def quick(_):
-    return [SeaLine()]
-
-
-def test_replay_gives_every_frame_to_its_own_cameras_jobs():
-    seen = []
-    jobs = [Job("bow", "sealine", quick, period_s=9), Job("panel", "gauge", quick)]
-    with Scheduler(jobs, [lambda _, results: seen.extend(results)], live=False) as scheduler:
-        for time_s in range(3):
-            scheduler.submit(frame(time_s))
-    assert [(line.source, line.time_s) for line in seen] == [("bow", 0), ("bow", 1), ("bow", 2)]
+from fakes import frame, job, scheduling
 
 
 def test_a_stuck_job_holds_up_no_other_and_resumes_on_the_newest_frame():
@@ -32,10 +13,9 @@ def test_a_stuck_job_holds_up_no_other_and_resumes_on_the_newest_frame():
     def stuck(_):
         started.set()
         release.wait(10)
-        return [SeaLine(status="slow")]
+        return [SeaLine(kind="shore")]
 
-    jobs = [Job("bow", "gauge", stuck), Job("bow", "sealine", quick)]
-    with Scheduler(jobs, [lambda _, results: done.put(results[0])], live=True) as scheduler:
+    with scheduling([job(stuck), job()], lambda *given: done.put(given[2][0])) as scheduler:
         for time_s in range(10):
             scheduler.submit(frame(time_s))
             assert started.wait(10)
@@ -54,9 +34,7 @@ def test_a_job_that_raises_is_counted_and_goes_on():
             raise ValueError("bad frame")
         return [SeaLine()]
 
-    with Scheduler(
-        [Job("bow", "sealine", fragile)], [lambda f, _: done.put(f)], live=True
-    ) as scheduler:
+    with scheduling([job(fragile)], lambda *given: done.put(given[1])) as scheduler:
         scheduler.submit(frame(0))
         assert raised.wait(10)
         scheduler.submit(frame(1))
@@ -65,8 +43,7 @@ def test_a_job_that_raises_is_counted_and_goes_on():
 
 
 def test_under_overload_the_lowest_job_slows_first_and_none_starves():
-    jobs = [Job("bow", task, quick, 0.04, rank) for rank, task in enumerate(["a", "b", "c"])]
-    scheduler = Scheduler(jobs, [], live=True)
+    scheduler = Scheduler([job(rate_hz=25, priority=rank) for rank in (1, 2, 3)], [])
     first, second, third = scheduler.lanes
 
     def seconds(count, dropped):
@@ -85,13 +62,8 @@ def test_under_overload_the_lowest_job_slows_first_and_none_starves():
     assert second.slowdown == third.slowdown == 1
 
 
-def test_a_result_with_a_nan_in_it_has_no_values():
-    job = Job("bow", "sealine", lambda _: [SeaLine(roll_deg=1.0, pitch_deg=np.nan, trusted=True)])
-    assert job.process(frame(0)) == [SeaLine(status="invalid", source="bow", time_s=0)]
-
-
 def test_a_live_job_takes_frames_at_its_own_rate():
-    lane = Lane(Job("bow", "gauge", quick, period_s=0.2), [])
+    lane = Lane(job(rate_hz=5), [])
     for index in range(300):
         lane.offer(frame(index / 30))
     assert 49 <= lane.dropped + 1 <= 51  # Nothing serves this lane, so all but one are dropped.

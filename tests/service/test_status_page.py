@@ -1,30 +1,36 @@
 import http.client
 import shutil
 import socket
+from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from prometheus_client.parser import text_string_to_metric_families
 
-from rig import Running, until
+from rig import Running, browsing, until
 
 pytest.importorskip("gi")
 
 NAME = '<img src=x onerror=alert(1)>"\\'
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 
-@pytest.fixture(scope="module")
-def service(bow, panel, tmp_path_factory):
+@contextmanager
+def serving(bow, panel, folder):
     lost = f"[cameras.'lost {NAME}']\nsource = 'file:///no/such.mp4'\ntasks = ['sealine']\n"
     config = (
         bow.replace('"sealine"', '"sealine", "scene", "edges"')
         + lost
         + panel.replace("gauges.oil", f"gauges.'{NAME}'")
     )
-    with Running(tmp_path_factory.mktemp("status"), config) as running:
+    with Running(folder, config) as running:
         until(lambda: sum(g["status"] == "ok" for g in running.state()["gauges"]) == 3)
+        yield running
+
+
+@pytest.fixture(scope="module")
+def service(bow, panel, tmp_path_factory):
+    with serving(bow, panel, tmp_path_factory.mktemp("status")) as running:
         yield running
 
 
@@ -45,7 +51,7 @@ def test_healthz_names_the_fault(service):
 @pytest.mark.parametrize(
     ("method", "path", "host", "status"),
     [
-        ("POST", "/", "localhost", 501),
+        ("POST", "/", "localhost", 405),
         ("GET", "/../config.py", "localhost", 404),
         ("GET", "/cameras/1.jpg", "localhost", 404),
         ("GET", "/state.json", "elsewhere.invalid", 403),
@@ -69,15 +75,14 @@ def test_a_port_that_is_taken_stops_nothing_else(bow, bridge, cable, tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
-def test_the_page_in_a_browser_and_when_the_service_stops(service):
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
-        page, asked, errors = browser.new_page(), [], []
+def test_the_page_in_a_browser_and_when_the_service_stops(bow, panel, tmp_path):
+    with serving(bow, panel, tmp_path) as service, browsing() as page:
+        asked, errors = [], []
         page.on("request", lambda request: asked.append(request.url))
         for event in ("pageerror", "dialog"):
             page.on(event, lambda error: errors.append(error))
         page.goto(service.url)
-        expect(page.locator("#angles")).to_contain_text("roll +", timeout=15_000)
+        expect(page.locator("#angles")).to_contain_text("roll +")
         for text in (NAME, "bar", "dial 1 on panel, not sent"):
             expect(page.locator("#gauges")).to_contain_text(text)
         expect(page.locator("#troubles")).to_contain_text(f"camera lost {NAME}")
@@ -94,6 +99,5 @@ def test_the_page_in_a_browser_and_when_the_service_stops(service):
         expect(page.locator("#troubles")).to_have_text("The service does not answer.")
         expect(page.locator("#angles")).to_have_text("No attitude")
         expect(page.locator("#gauges")).to_have_text("None")
-        browser.close()
     assert not errors
     assert all(url.startswith(service.url) for url in asked)

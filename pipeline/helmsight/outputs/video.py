@@ -29,13 +29,13 @@ class VideoFileWriter:
     def write(self, image: Image) -> None:
         with self._failures():
             if self._video is None:
-                self._video = av.open(str(self._path.absolute()), "w")
-                stream = self._video.add_stream("mpeg4", self._fps, _QUALITY)
                 # The codec needs even sizes.
-                stream.height, stream.width = (max(side // 2 * 2, 16) for side in image.shape[:2])
+                height, width = (max(side // 2 * 2, 16) for side in image.shape[:2])
+                self._video, self._size = av.open(str(self._path.absolute()), "w"), (width, height)
+                self._video.add_stream("mpeg4", self._fps, _QUALITY, width=width, height=height)
+            if image.shape[1::-1] != self._size:
+                image = cv2.resize(image, self._size)
             (stream,) = self._video.streams
-            if image.shape[:2] != (stream.height, stream.width):
-                image = cv2.resize(image, (stream.width, stream.height))
             self._video.mux(stream.encode(av.VideoFrame.from_ndarray(image, "bgr24")))
 
     def close(self) -> None:
