@@ -1,94 +1,54 @@
 """Dials in video, through the shipped models."""
 
-from functools import cache
+from collections import Counter
 
 import cv2
 import numpy as np
 import pytest
+from panels import DIAL, LABELS, NAMED, PITCH, follower, near, never_wrong, values, view
 
 from helmsight.calibration.dial import DialSetup
-from helmsight.engines.loader import EngineOptions, EngineSet
-from helmsight.perception.gauge.on_panel import DialFinder, named_dial
+from helmsight.core.engine import Intercepted
 from helmsight.perception.panel.face_tracker import FaceTracker
-from helmsight.perception.panel.follower import PanelFollower
 from helmsight.rendering.dial.plain import plain_dial
 
 from support import wall
 
-DIAL = plain_dial(range(0, 11, 2), "bar")
-PITCH = 260
-LABELS = (("PORT", 310, 110), ("MAIN 2", 560, 460), ("AUX", 850, 110), ("No 7", 60, 430))
-NAMES = "abc"
 
-
-@cache
-def panel(values, labels=LABELS):
-    """Three identical dials. A camera sees 840 px of its width."""
-    boxes = [(270 + PITCH * n, 150, 490 + PITCH * n, 370) for n in range(3)]
-    return wall((1400, 520), [(DIAL, v, box) for v, box in zip(values, boxes, strict=True)], labels)
-
-
-def view(values=(2, 5, 8), shift=(0, 0), turn_deg=0, labels=LABELS):
-    move = cv2.getRotationMatrix2D((640, 260), turn_deg, 1)
-    move[:, 2] += np.subtract(shift, (220, 20))
-    return cv2.warpAffine(panel(values, labels), move, (840, 480), borderMode=cv2.BORDER_REPLICATE)
-
-
-class Counted:
-    def __init__(self, engine):
-        self.engine, self.image_shape, self.runs = engine, engine.image_shape, 0
-
-    def run(self, image):
-        self.runs += 1
-        return self.engine.run(image=image)
-
-
-@pytest.fixture(scope="module")
-def engines():
-    with EngineSet(EngineOptions("onnx")) as opened:
-        yield cache(lambda name: Counted(opened.open(name)))
+@pytest.fixture
+def runs():
+    """Of each model."""
+    return Counter()
 
 
 @pytest.fixture
-def watch(engines):
+def watch(shipped, runs):
     """Plays pictures at 10 Hz to three named gauges, or to others, and gives their readings."""
     followers, clock = [], iter(range(10**6))
 
-    def play(pictures, dials=None, discover=False):
+    def counted(name):
+        def run(engine, inputs):
+            runs[name] += 1
+            return engine.run(**inputs)
+
+        return Intercepted(shipped(name), run)
+
+    def play(pictures, dials=NAMED, discover=False):
         if not followers:
-            boxes = [(50 + PITCH * n, 130, 270 + PITCH * n, 350) for n in range(3)]
-            named = list(map(DialSetup, NAMES, boxes)) if dials is None else dials
-            gauges = [named_dial(dial, engines) for dial in named]
-            followers.append(PanelFollower(gauges, DialFinder(engines) if discover else None))
+            followers.append(follower(counted, dials, discover))
         return [followers[0].update(picture, next(clock) / 10) for picture in pictures]
 
     return play
 
 
-def values(readings):
-    return [reading.value for reading in readings]
-
-
-def near(*expected):
-    return [value if value is None else pytest.approx(value, abs=0.15) for value in expected]
-
-
-def never_wrong(frames, expected):
-    return all(
-        reading.value is None or abs(reading.value - value) < 0.2
-        for frame in frames
-        for reading, value in zip(frame, expected, strict=True)
-    )
-
-
-def test_dials_are_found_numbered_and_then_read_by_the_needle_net_alone(watch, engines):
+def test_dials_are_found_numbered_and_then_read_by_the_needle_net_alone(watch, runs):
     first = watch([view()] * 4, dials=[], discover=True)
     assert [reading.status for reading in first[0]] == ["learning"] * 3
-    before = [engines(name).runs for name in ("finder", "macunet", "text")]
+    runs.clear()
     last = watch([view((2.1, 5.1, 8.1))] * 20)[-1]
     assert values(last) == near(2.1, 5.1, 8.1)
     assert [(r.name, r.unit, r.dial) for r in last] == [(None, "bar", r.dial) for r in first[0]]
-    assert [engines(name).runs for name in ("finder", "macunet", "text")] == before
+    assert runs == {"needle": 3 * 20}
 
 
 def test_a_real_jump_shows_within_three_frames(watch):

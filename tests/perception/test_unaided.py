@@ -5,18 +5,19 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+from panels import RED, dual_dial
 
 from helmsight.perception.panel.boxes import overlap
 from helmsight.rendering.dial.design import random_dial
 from helmsight.rendering.dial.lookalikes import LOOKALIKES, lookalike
-from helmsight.rendering.dial.marks import Shape, Text, bars, disc, polar
+from helmsight.rendering.dial.marks import Shape, disc, polar
 from helmsight.rendering.dial.needles import Needle
 from helmsight.rendering.dial.plain import plain_dial
 from helmsight.rendering.lettering import BUILT_IN
 
 from support import BOX, photograph, wall
 
-INK, RED = np.full(3, 30.0), np.array([30.0, 30, 210])
+INK = np.full(3, 30.0)
 OIL = plain_dial(range(0, 11, 2), "bar")
 
 
@@ -99,19 +100,8 @@ def test_numerals_that_agree_on_no_scale_give_only_a_fraction(reader):
     assert "do not agree" in reading.message
 
 
-def _dual():
-    angles = np.radians(-135 + 270 * np.arange(0, 11, 2) * 14.504 / 150)
-    inner = [Text(f"{2 * n}", polar(a, 0.4), 0.09, RED) for n, a in enumerate(angles)]
-    dial = plain_dial(range(0, 151, 30), "psi")
-    under = [
-        replace(m, centre=np.array([0, 0.82])) if m is dial.words[0] else m for m in dial.under
-    ]
-    ticks = Shape(bars(np.linspace(angles[0], angles[-1], 21), 0.49, 0.54, 0.01), RED)
-    return replace(dial, under=[*under, *inner, ticks, Text("bar", np.array([0, 0.58]), 0.11, RED)])
-
-
 def test_a_dual_scale_gives_the_outer_value_and_lists_the_inner(reader):
-    reading = only(reader, photograph(_dual(), 72.5))
+    reading = only(reader, photograph(dual_dial(), 72.5))
     assert (reading.value, reading.unit) == (pytest.approx(72.5, abs=2), "psi")
     (inner,) = reading.other_scales
     assert (inner.value, inner.unit) == (pytest.approx(5, abs=0.2), "bar")
@@ -119,7 +109,7 @@ def test_a_dual_scale_gives_the_outer_value_and_lists_the_inner(reader):
 
 @pytest.mark.parametrize("given", [{"unit": "Bar"}, {"min": 0, "max": 10}], ids=str)
 def test_a_unit_or_a_range_picks_the_inner_scale(reader, given):
-    assert only(reader, photograph(_dual(), 72.5), **given).value == pytest.approx(5, abs=0.2)
+    assert only(reader, photograph(dual_dial(), 72.5), **given).value == pytest.approx(5, abs=0.2)
 
 
 def test_a_unit_that_the_dial_contradicts_is_not_put_on_its_value(reader):
@@ -168,7 +158,7 @@ def test_an_empty_picture_gives_one_record(reader, voyage):
     assert (reading.status, reading.box) == ("no_dial", None)
 
 
-def test_random_instruments_are_never_out_by_a_factor(reader):
+def test_random_instruments_are_never_out_by_a_sign_or_a_factor(reader):
     errors = []
     for seed in range(50):
         rng = np.random.default_rng([98, seed])
@@ -179,9 +169,8 @@ def test_random_instruments_are_never_out_by_a_factor(reader):
         value = rng.uniform(low, high)
         bare = replace(dial, under=[m for m in dial.under if all(m is not w for w in dial.words)])
         found = only(reader, photograph(bare, value), box=BOX).value
-        # With no unit and no minus sign, a vacuum gauge looks like an anticlockwise one.
-        errors += [] if found is None else [abs(abs(found) - abs(value)) / (high - low)]
-    assert sum(error < 0.02 for error in errors) >= 30
+        errors += [] if found is None else [abs(found - value) / (high - low)]
+    assert sum(error < 0.02 for error in errors) >= 38
     assert max(errors) < 0.08
 
 
@@ -237,4 +226,6 @@ def test_no_needle_at_all(reader):
 
 
 def test_a_reflection_does_not_make_a_red_needle_a_drag_pointer(reader):
-    assert only(reader, _streaked(photograph(ORANGE, 2))).value in (None, pytest.approx(2, abs=0.2))
+    assert only(reader, photograph(ORANGE, 2)).value == pytest.approx(2, abs=0.2)
+    reading = only(reader, _streaked(photograph(ORANGE, 2)))
+    assert (reading.status, reading.value) == ("glare", None)

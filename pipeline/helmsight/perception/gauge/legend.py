@@ -40,7 +40,7 @@ class Legend:
 
 
 def _parse(text: str, *, is_numeral: bool) -> tuple[Unit | None, float]:
-    multiplier, text = 1.0, re.sub(r"(?<=[10])O", "0", text)
+    multiplier, text = 1.0, re.sub(r"(?<=[10])O+", lambda run: run[0].replace("O", "0"), text)
     match = _MULTIPLIER.fullmatch(text)
     if match and (len(match[1]) < 2 or parse_unit(match[1])):
         # A tick or a numeral beside so long a word often adds a letter to either end of it.

@@ -28,6 +28,7 @@ _SOME_BACKGROUND, _LEAST_BACKGROUND = 15, 0.25
 # For pairing keypoints. Each has several partners, so that a twin's pairing is tried too.
 _PARTNERS, _ALIKE_BITS = 3, 56
 _LEAST_AGREEING, _AGREEING_PX, _DRAWS = 6, 2.5, 500
+_OTHER_MOTION_PX = 10
 _MOST_WARP = 0.6  # Of a motion's matrix from the identity: a turn of about 35 degrees.
 
 
@@ -41,11 +42,12 @@ def camera_motions(before: View, now: View) -> list[Array]:
         tried += [_tried(before, now, guess) for guess in _guesses(before, now, turns)]
         if any(2 * explained.sum() > len(explained) for _, explained in tried):
             break
+    vouched = _with_landmarks(tried) if before.regions else [False for _ in tried]
     standing = [
         (motion, explained)
-        for motion, explained in tried
+        for (motion, explained), has_landmarks in zip(tried, vouched, strict=True)
         if explained.sum() >= _LEAST_EXPLAINED
-        and not any(_beats(other, explained) for _, other in tried)
+        and (has_landmarks or not any(_beats(other, explained) for _, other in tried))
     ]
     if any(_fits_background(before, now, *pair) for pair in standing):
         return [rescaled(motion, 1 / now.zoom) for motion, _ in standing]
@@ -162,6 +164,19 @@ def _tried(before: View, now: View, motion: Array) -> tuple[Array, Array]:
 
 def _beats(one: Array, other: Array) -> bool:
     return bool((one & ~other).sum() >= max(_CLEAR_LEAD, _CLEAR_RATIO * (other & ~one).sum()))
+
+
+def _with_landmarks(tried: Sequence[tuple[Array, Array]]) -> list[bool]:
+    """For each motion, whether it alone explains some points, and no other alone far more.
+
+    Where no finder tells twins from the background, a wrong motion may explain the most points.
+    But twins are explained by several motions, and a label by only the right one.
+    """
+    counts = []
+    for motion, explained in tried:
+        rivals = [x for other, x in tried if np.abs(other - motion).max() > _OTHER_MOTION_PX]
+        counts.append(int((explained & ~np.any(rivals, 0)).sum()))
+    return [count >= _CLEAR_LEAD and _CLEAR_RATIO * count > max(counts) for count in counts]
 
 
 def _fits_background(before: View, now: View, motion: Array, explained: Array) -> bool:

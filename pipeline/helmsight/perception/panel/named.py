@@ -163,5 +163,13 @@ def _sharing(readings: dict[_Slot, GaugeReading]) -> set[_Slot]:
         slot
         for (one, here), (other, there) in combinations(claims, 2)
         if one.kind is other.kind and here.is_same(there)
+        if not _are_two_scales(one, other, readings)
         for slot in (one, other)
     }
+
+
+def _are_two_scales(one: _Slot, other: _Slot, readings: dict[_Slot, GaugeReading]) -> bool:
+    """Whether they were given one instrument, and each reads a different scale of it."""
+    here, there = one.gauge.box, other.gauge.box
+    ranges = {(readings[slot].min, readings[slot].max) for slot in (one, other)} - {(None, None)}
+    return bool(here and there and overlap(here, there) > SAME_PLACE and len(ranges) == 2)
