@@ -12,11 +12,13 @@ from helmsight.calibration.lens import Lens
 from helmsight.rendering.optics import add_noise
 from helmsight.rendering.panel import Panel
 from helmsight.rendering.voyage import HFOV_DEG, Voyage
+from helmsight.replay.report.log import VoyageLog
 from helmsight.replay.report.motion import rolling
 from helmsight.sources.recording import Decoding
 from helmsight.sources.recordings import open_recording
 
 from bags import EPOCH_S, Messages, write_bag
+from fakes import frame
 from support import helmsight, records
 
 TOPIC = '=cmd|<script>alert("x")</script>'
@@ -118,6 +120,13 @@ def test_timestamps_that_jump_or_run_backwards_reset_the_tracker(pictures, tmp_p
     assert "jump 2 times" in (tmp_path / "a.html").read_text()
 
 
+def test_a_slow_cameras_frames_out_of_order_are_no_jump():
+    log = VoyageLog()
+    for camera, time_s in (("bow", 0), ("bow", 1), ("panel", 0.1), ("bow", 2), ("panel", 2)):
+        log.add(frame(time_s, camera), [])
+    assert (log.jumps, log.elapsed_s) == (0, pytest.approx(2))
+
+
 def test_a_camera_that_repeats_its_picture_gives_no_attitude_as_aboard(pictures, tmp_path):
     chosen = [0, 1, 2, 2, 2, 3]
     entries = [("/a", n, MAKE.jpeg(1 + n / 25, pictures[at])) for n, at in enumerate(chosen)]
@@ -187,12 +196,12 @@ def test_the_roll_period_is_found_through_noise_and_gaps():
 def test_large_jpegs_are_decoded_smaller_but_reported_at_their_own_size(finder, tmp_path):
     picture = Voyage((1920, 1080)).view(6, -3, -25)
     path = write_bag(tmp_path, "mcap", [("/bow", 0, MAKE.jpeg(EPOCH_S, picture))])
-    (frame,) = open_recording(path).frames("bow", decoding=Decoding(540))
-    assert (frame.picture.rows, len(frame.image)) == (540, 1080)
+    (first,) = open_recording(path).frames("bow", decoding=Decoding(540))
+    assert (first.picture.rows, len(first.image)) == (540, 1080)
     call = "replay", path, "--hfov", HFOV_DEG, "--json"
     (reduced,) = records(helmsight(*call))
     assert records(helmsight(*call, "--video", tmp_path / "drawn.mp4")) == [reduced]
-    whole = finder.find(frame.image)
+    whole = finder.find(first.image)
     angles = [reduced["roll_deg"], reduced["pitch_deg"]]
     assert angles == pytest.approx([whole.roll_deg, whole.pitch_deg], abs=0.05)
     rows = [np.polyval(curve[::-1], [100, 960, 1800]) for curve in (reduced["curve"], whole.curve)]

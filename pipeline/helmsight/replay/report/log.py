@@ -17,8 +17,7 @@ from helmsight.core.status import BaseStatus, Status
 from helmsight.outputs.overlay import annotated
 from helmsight.outputs.pictures import jpeg
 
-_LONGEST_STEP_S = 5.0  # A longer or backward step of the timestamps is a jump.
-_MOST_DISORDER_S = 0.5  # Between the frames of several cameras.
+_LONGEST_STEP_S = 5.0  # A longer step is a jump, as is any step back within one camera.
 _THUMBNAIL_PX = 420
 _KEPT, _APART_S = 3, 1.5
 _MOST_NOTICES, _MOST_SERIES = 200, 64
@@ -76,6 +75,7 @@ class VoyageLog:
         self._sensor: str | None = None
         self._sensed = array("d")
         self._clock_s: float | None = None
+        self._latest_s: dict[str, float] = {}
         self._outages: dict[Subject, tuple[float, Frame, Sequence[Record], BaseStatus]] = {}
 
     def imu(self) -> Array:
@@ -113,11 +113,12 @@ class VoyageLog:
     def _advance(self, frame: Frame) -> None:
         self.first_s = frame.time_s if self.first_s is None else self.first_s
         step_s = 0 if self._clock_s is None else frame.clock_s - self._clock_s
-        least_s = -_MOST_DISORDER_S if len(self.frames) > 1 else 0
-        jumped = not least_s <= step_s <= _LONGEST_STEP_S
-        self.jumps += jumped
+        has_run_back = frame.clock_s < self._latest_s.get(frame.camera, -math.inf)
+        if jumped := has_run_back or abs(step_s) > _LONGEST_STEP_S:
+            self.jumps += 1
+            self._latest_s.clear()
         self.elapsed_s += 1.0 if jumped else step_s
-        self._clock_s = frame.clock_s
+        self._clock_s = self._latest_s[frame.camera] = frame.clock_s
         self.frames[frame.camera] += 1
 
     def _note_angles(self, line: SeaLine, frame: Frame, records: Sequence[Record]) -> None:
