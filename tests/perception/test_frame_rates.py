@@ -3,10 +3,12 @@
 from functools import cache
 from itertools import groupby
 
+import numpy as np
 import pytest
 from panels import BOXES, DIAL, follower
 
 from helmsight.calibration.dial import DialSetup
+from helmsight.core.engine import Intercepted
 from helmsight.rendering.dial.plain import plain_dial
 
 from support import wall
@@ -68,3 +70,22 @@ def test_a_scale_that_has_failed_its_check_gives_no_further_value(shipped, hz):
     failed = [reading.status for reading in readings].index("outlier")
     assert failed / hz == pytest.approx(10, abs=0.21)
     assert {reading.max for reading in readings[failed:] if reading.value is not None} == {25}
+
+
+@pytest.mark.parametrize("hz", [5, 25])
+def test_a_missing_dial_is_sought_in_every_frame_for_two_seconds_and_then_less_often(shipped, hz):
+    runs, sought_s = [], []
+
+    def noted(engine, inputs):
+        runs.append(engine)
+        return engine.run(**inputs)
+
+    macunet = Intercepted(shipped("macunet"), noted)
+    following = follower(lambda name: macunet if name == "macunet" else shipped(name), NAMED)
+    for now_s in (n / hz for n in range(4 * hz)):
+        runs.clear()
+        following.update(picture("-"), now_s)
+        if runs:
+            sought_s.append(now_s)
+    assert sought_s[: 2 * hz] == [n / hz for n in range(2 * hz)]
+    assert np.diff(sought_s[-4:]) == pytest.approx([0.4] * 3)
