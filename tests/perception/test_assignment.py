@@ -4,12 +4,12 @@ from itertools import product
 
 import numpy as np
 import pytest
-from panels import BOXES, DIAL, dual_dial, follower, near, played, statuses, values, view
 
 from helmsight.calibration.dial import DialSetup
 from helmsight.perception.panel.assignment import Spot, assign
 from helmsight.rendering.dial.plain import plain_dial
 
+from panels import BOXES, DIAL, dual_dial, follower, near, played, statuses, values, view
 from support import BOX, photograph, wall
 
 SPOTS = [Spot((100 * n, 0, 100 * n + 90, 90)) for n in range(4)]

@@ -3,12 +3,13 @@
 from collections import Counter
 
 import pytest
-from panels import BOXES, NAMED, PITCH, follower, near, never_wrong, values, view
 
 from helmsight.calibration.dial import DialSetup
 from helmsight.core.engine import Intercepted
 from helmsight.core.errors import NotFiniteError
 from helmsight.core.status import Status
+
+from panels import BOXES, NAMED, PITCH, follower, near, never_wrong, values, view
 
 MODELS = "finder", "macunet", "text", "needle"
 PANELS = {

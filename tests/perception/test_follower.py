@@ -5,13 +5,13 @@ from collections import Counter
 import cv2
 import numpy as np
 import pytest
-from panels import DIAL, LABELS, NAMED, PITCH, follower, near, never_wrong, values, view
 
 from helmsight.calibration.dial import DialSetup
 from helmsight.core.engine import Intercepted
 from helmsight.perception.panel.face_tracker import FaceTracker
 from helmsight.rendering.dial.plain import plain_dial
 
+from panels import DIAL, LABELS, NAMED, PITCH, follower, near, never_wrong, values, view
 from support import wall
 
 

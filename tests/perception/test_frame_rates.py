@@ -5,12 +5,12 @@ from itertools import groupby
 
 import numpy as np
 import pytest
-from panels import BOXES, DIAL, follower
 
 from helmsight.calibration.dial import DialSetup
 from helmsight.core.engine import Intercepted
 from helmsight.rendering.dial.plain import plain_dial
 
+from panels import BOXES, DIAL, follower
 from support import wall
 
 LABELS = ("PORT", 90, 90), ("MAIN 2", 340, 440), ("AUX", 630, 90)

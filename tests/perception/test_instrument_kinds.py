@@ -5,7 +5,6 @@ from functools import partial
 import cv2
 import numpy as np
 import pytest
-from panels import DIAL, near, never_wrong, statuses, values
 
 from helmsight.config.vessel import load_config
 from helmsight.core.frames import Frame
@@ -21,6 +20,7 @@ from helmsight.tasks.instruments import INSTRUMENTS
 from helmsight.tasks.job import Job
 from helmsight.tasks.table import task_setup
 
+from panels import DIAL, near, never_wrong, statuses, values
 from support import wall
 
 SIZE = 240, 120

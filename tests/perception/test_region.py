@@ -3,15 +3,16 @@
 import cv2
 import numpy as np
 import pytest
-from panels import BOXES, PITCH, follower, near, never_wrong, played, values, view
 
 from helmsight.perception.panel.boxes import overlap
 from helmsight.perception.panel.context import FrameContext, Search
 from helmsight.perception.panel.face_tracker import FaceTemplate
 from helmsight.perception.panel.region import RegionState, RegionTracker
 from helmsight.perception.panel.timing import Schedule
-from helmsight.perception.panel.view import View
+from helmsight.perception.panel.view import PanelView
 from helmsight.perception.panel.window import cut_box
+
+from panels import BOXES, PITCH, follower, near, never_wrong, played, values, view
 
 MILD = ["knock", "dark", "blurred"]
 SEVERE = ["knock", "by one dial", "covered", "dark", "blurred"]
@@ -41,7 +42,7 @@ def mishaps(seed, kinds):
 
 def with_no_finder(picture, now_s, region):
     def search(_, seen):
-        return Search(View(seen.picture, seen.zoom, regions=[region.box]), [])
+        return Search(PanelView(seen.picture, seen.zoom, regions=[region.box]), [])
 
     return FrameContext(picture, now_s, Schedule(), None, search)
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from panels import RED, dual_dial
 
 from helmsight.perception.panel.boxes import overlap
 from helmsight.rendering.dial.design import random_dial
@@ -15,6 +14,7 @@ from helmsight.rendering.dial.needles import Needle
 from helmsight.rendering.dial.plain import plain_dial
 from helmsight.rendering.lettering import BUILT_IN
 
+from panels import RED, dual_dial
 from support import BOX, photograph, wall
 
 INK = np.full(3, 30.0)

@@ -29,7 +29,7 @@ from helmsight.training.models import TASKS, load_recipe, train_and_export  # no
 from helmsight.training.recipe import Recipe  # noqa: E402
 from helmsight.training.sea.deeplab import fractional_operator  # noqa: E402
 from helmsight.training.sea.view import Column, Framing, reframe  # noqa: E402
-from helmsight.training.task import Network, Task  # noqa: E402
+from helmsight.training.task import Network, TrainingTask  # noqa: E402
 
 RELEASED = Path(__file__).with_name("released")
 
@@ -143,7 +143,7 @@ class ToyNet(Network):
         return self(image)
 
 
-class ToyTask(Task):
+class ToyTask(TrainingTask):
     recipe_type = Recipe
     build = staticmethod(ToyNet)
 

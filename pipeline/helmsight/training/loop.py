@@ -17,7 +17,7 @@ from helmsight.training.checkpoint import Parts, resume, save, start_from
 from helmsight.training.hardware import autocast, best_device
 from helmsight.training.mobilenet import MobileNetTrunk
 from helmsight.training.recipe import Recipe, WithTrunk
-from helmsight.training.task import Network, Sample, Task
+from helmsight.training.task import Network, Sample, TrainingTask
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ _DELICATE_RATE = 0.02
 class _Samples(Dataset[Sample]):
     """Each sample depends only on the seed and its index, so a resumed run sees the same data."""
 
-    def __init__(self, task: Task[Any]) -> None:
+    def __init__(self, task: TrainingTask[Any]) -> None:
         self.task = task
 
     def __getitem__(self, index: int) -> Sample:
@@ -54,7 +54,7 @@ def _optimiser(network: Network, recipe: Recipe) -> torch.optim.Optimizer:
 
 
 def train(
-    task: Task[Any],
+    task: TrainingTask[Any],
     checkpoint: Path,
     *,
     start: Path | None = None,

@@ -14,15 +14,15 @@ from helmsight.training.loop import train
 from helmsight.training.recipe import Recipe, WithHead
 from helmsight.training.sea.context_net import ContextTask
 from helmsight.training.sea.paper_net import PaperTask
-from helmsight.training.sea.scene_task import SceneTask
-from helmsight.training.task import Task
+from helmsight.training.sea.scene_task import SceneNetTask
+from helmsight.training.task import TrainingTask
 from helmsight.training.teaching import TaughtTask
 
 _PACKAGED = Path(__file__).parent / "recipes"
 RECIPES = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[3] / "engines"
 """The repository's engines/, or a wheel's copy of the recipes in it."""
 
-TASKS: dict[str, type[Task[Any]]] = {
+TASKS: dict[str, type[TrainingTask[Any]]] = {
     "sealine": ContextTask,
     "sealine-paper": PaperTask,
     "macunet": MacuTask,
@@ -30,7 +30,7 @@ TASKS: dict[str, type[Task[Any]]] = {
     "finder": FinderTask,
     "needle": NeedleTask,
     "edges": EdgeTask,
-    "scene": SceneTask,
+    "scene": SceneNetTask,
 }
 
 

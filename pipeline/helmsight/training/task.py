@@ -40,7 +40,7 @@ class Network(nn.Module, ABC):
         return self
 
 
-class Task(ABC, Generic[RecipeT]):
+class TrainingTask(ABC, Generic[RecipeT]):
     recipe_type: type[RecipeT]
 
     def __init__(self, recipe: RecipeT, data: Path) -> None:

@@ -22,7 +22,7 @@ from helmsight.training.layers import conv_block, planes
 from helmsight.training.loop import train
 from helmsight.training.mobilenet import MobileNetTrunk
 from helmsight.training.recipe import WithTrunk, WithUnlabelled
-from helmsight.training.task import Batch, Network, Task
+from helmsight.training.task import Batch, Network, TrainingTask
 
 _CELL_PX = 12  # Of the picture, for each of DINOv2's patches.
 _WIDTHS = (128, 96, 64)  # At strides 8, 4 and 2.
@@ -82,7 +82,7 @@ class Teacher(Network):
         return self(image)  # type: ignore[no-any-return]
 
 
-class TaughtTask(Task[TaughtRecipeT]):
+class TaughtTask(TrainingTask[TaughtRecipeT]):
     """With a recipe's `teacher`, it is trained twice: as the teacher's task, and as the pupil's."""
 
     maps: int

@@ -8,16 +8,16 @@ from helmsight.core.arrays import Array, Image
 from helmsight.perception.panel.boxes import Candidate
 from helmsight.perception.panel.motion import camera_motions
 from helmsight.perception.panel.timing import Schedule
-from helmsight.perception.panel.view import View
+from helmsight.perception.panel.view import PanelView
 
 
 @dataclass(eq=False)
 class Search:
     """What was found in a picture. It holds for as long as the picture stays the same."""
 
-    view: View
+    view: PanelView
     candidates: list[Candidate]
-    motions: dict[View, list[Array]] = field(default_factory=dict)
+    motions: dict[PanelView, list[Array]] = field(default_factory=dict)
     """Of the camera, since each earlier view that was asked about."""
 
 
@@ -30,7 +30,7 @@ class FrameContext:
         now_s: float,
         schedule: Schedule,
         last_search: Search | None,
-        run_search: Callable[[Image, View], Search],
+        run_search: Callable[[Image, PanelView], Search],
     ) -> None:
         self.image, self.now_s = image, now_s
         self.weight_s = schedule.weight_s(now_s)
@@ -43,12 +43,12 @@ class FrameContext:
 
     @cached_property
     def search(self) -> Search:
-        view = View.of(self.image)
+        view = PanelView.of(self.image)
         if self.last_search is None or not self.last_search.view.still_shows(view):
             self.last_search = self._run_search(self.image, view)
         return self.last_search
 
-    def camera_motions(self, before: View) -> list[Array]:
+    def camera_motions(self, before: PanelView) -> list[Array]:
         known = self.search.motions
         if before not in known:
             known[before] = camera_motions(before, self.search.view)

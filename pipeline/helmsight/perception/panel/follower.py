@@ -12,7 +12,7 @@ from helmsight.perception.panel.instrument import InstrumentFinder, NamedGauge
 from helmsight.perception.panel.named import NamedInstruments
 from helmsight.perception.panel.timing import Schedule
 from helmsight.perception.panel.unnamed import UnnamedInstruments
-from helmsight.perception.panel.view import View
+from helmsight.perception.panel.view import PanelView
 from helmsight.perception.panel.window import Size
 
 
@@ -56,7 +56,7 @@ class PanelFollower:
             self._unnamed.clear()
         self._size, self._schedule, self._last_search = size, Schedule(), None
 
-    def _search(self, image: Image, view: View) -> Search:
+    def _search(self, image: Image, view: PanelView) -> Search:
         followed = self._named.followed + (self._unnamed.followed if self._unnamed else [])
         view = replace(view, regions=[each.box for each in followed if not each.is_findable])
         if self._finder is None:

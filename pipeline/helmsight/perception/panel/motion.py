@@ -13,7 +13,7 @@ import numpy as np
 from helmsight.core.arrays import Array, Box
 from helmsight.perception.panel.boxes import SAME_PLACE, moved_box, overlap
 from helmsight.perception.panel.matching import match, rescaled, then
-from helmsight.perception.panel.view import View
+from helmsight.perception.panel.view import PanelView
 
 STAY = np.eye(2, 3)
 
@@ -32,7 +32,7 @@ _OTHER_MOTION_PX = 10
 _MOST_WARP = 0.6  # Of a motion's matrix from the identity: a turn of about 35 degrees.
 
 
-def camera_motions(before: View, now: View) -> list[Array]:
+def camera_motions(before: PanelView, now: PanelView) -> list[Array]:
     """Every 2x3 motion that may have taken one frame to the other; none if they are unrelated."""
     if before is now or before.still_shows(now):
         return [STAY]
@@ -54,14 +54,14 @@ def camera_motions(before: View, now: View) -> list[Array]:
     return []
 
 
-def may_have_stayed(before: View, now: View) -> bool:
+def may_have_stayed(before: PanelView, now: PanelView) -> bool:
     """For frames that do not match: the light may have changed too much, or hide everything."""
     if not now.boxes or not before.boxes:
         return True
     return len(before.boxes) == len(now.boxes) and all(_is_on(x, now.boxes) for x in before.boxes)
 
 
-def own_motion(before: View, now: View, camera: Array, box: Box) -> Array | None:
+def own_motion(before: PanelView, now: PanelView, camera: Array, box: Box) -> Array | None:
     """If the instrument in `box` has gone, and one like it has come elsewhere: its whole motion."""
     place = moved_box(box, camera)
     if _is_on(place, now.boxes) or not _is_on(box, before.boxes):
@@ -111,7 +111,7 @@ def _onto(old: Box, new: Box, turn_deg: float) -> Array:
     return motion
 
 
-def _guesses(before: View, now: View, turns_deg: Sequence[float]) -> list[Array]:
+def _guesses(before: PanelView, now: PanelView, turns_deg: Sequence[float]) -> list[Array]:
     """No motion at all, and the pairings of found boxes that pair the most others too."""
     pairs = [(old, new) for old in before.boxes for new in now.boxes if _alike(old, new)]
     centres = np.array([np.add(box[:2], box[2:]) / 2 for pair in pairs for box in pair])
@@ -127,7 +127,7 @@ def _guesses(before: View, now: View, turns_deg: Sequence[float]) -> list[Array]
     return still + [rescaled(guess, now.zoom) for guess in guesses]
 
 
-def _keypoint_guesses(before: View, now: View) -> list[Array]:
+def _keypoint_guesses(before: PanelView, now: PanelView) -> list[Array]:
     """For instruments that no finder sees: the motions on which look-alike keypoints agree."""
     (old, old_codes), (new, new_codes) = before.keypoints, now.keypoints
     if not len(old) or not len(new):
@@ -151,7 +151,7 @@ def _keypoint_guesses(before: View, now: View) -> list[Array]:
     return guesses
 
 
-def _tried(before: View, now: View, motion: Array) -> tuple[Array, Array]:
+def _tried(before: PanelView, now: PanelView, motion: Array) -> tuple[Array, Array]:
     """The motion refined, and which of the points seen now it explains."""
     for _ in range(2):
         warped = cv2.warpAffine(before.picture, motion, now.picture.shape[::-1], borderValue=[128])
@@ -179,7 +179,7 @@ def _with_landmarks(tried: Sequence[tuple[Array, Array]]) -> list[bool]:
     return [count >= _CLEAR_LEAD and _CLEAR_RATIO * count > max(counts) for count in counts]
 
 
-def _fits_background(before: View, now: View, motion: Array, explained: Array) -> bool:
+def _fits_background(before: PanelView, now: PanelView, motion: Array, explained: Array) -> bool:
     """False when only an instrument matches, and so may be its twin in another place."""
     columns, rows = now.points.astype(int).T
     earlier = cv2.transform(now.points[None], cv2.invertAffineTransform(motion))[0]

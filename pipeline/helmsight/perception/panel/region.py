@@ -13,7 +13,7 @@ from helmsight.perception.panel.context import FrameContext
 from helmsight.perception.panel.face_tracker import FaceTemplate, FaceTracker, HeldFace
 from helmsight.perception.panel.matching import then
 from helmsight.perception.panel.motion import STAY, distinct, may_have_stayed, own_motion
-from helmsight.perception.panel.view import View
+from helmsight.perception.panel.view import PanelView
 
 
 class RegionState(Enum):
@@ -36,7 +36,7 @@ class Located(NamedTuple):
 class LastKnownPose:
     """The last frame in which the instrument was known to be itself, and where it was then."""
 
-    view: View
+    view: PanelView
     box: Box
     to_image: Array | None
 
@@ -71,7 +71,7 @@ class RegionTracker:
         self.state = RegionState.HELD if located.face else RegionState.LOST
         return located
 
-    def hold(self, template: FaceTemplate, image: Image, view: View) -> None:
+    def hold(self, template: FaceTemplate, image: Image, view: PanelView) -> None:
         """Take the face that is now in the box. The template may be of an earlier frame."""
         shift = np.subtract(self.box, template.box).reshape(2, 2).mean(0)
         self._face = FaceTracker(template)
@@ -79,7 +79,7 @@ class RegionTracker:
         self._note_pose(view)
         self.state = RegionState.HELD
 
-    def _note_pose(self, view: View) -> None:
+    def _note_pose(self, view: PanelView) -> None:
         self._pose = LastKnownPose(view, self.box, self._face.to_image if self._face else None)
 
     def _identify(

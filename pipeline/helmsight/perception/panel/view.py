@@ -18,7 +18,7 @@ _CHANGED_LEVEL, _CHANGED_SHARE = 50, 0.003
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class PanelView:
     """Its boxes are at the frame's full size."""
 
     picture: Array
@@ -29,7 +29,7 @@ class View:
     """Where those that it cannot see were last known to be."""
 
     @classmethod
-    def of(cls, image: Image) -> "View":
+    def of(cls, image: Image) -> "PanelView":
         zoom = min(_SIDE_PX / max(image.shape), 1)
         return cls(detail(shrunk(image, zoom)), zoom)
 
@@ -58,7 +58,7 @@ class View:
         found, codes = orb.detectAndCompute(self.picture, None)
         return np.array([point.pt for point in found], np.float32), codes
 
-    def still_shows(self, later: "View") -> bool:
+    def still_shows(self, later: "PanelView") -> bool:
         """Whether nothing has changed but what the instruments show."""
         changed = cv2.absdiff(self.picture, later.picture) > _CHANGED_LEVEL
         return (changed & self.background).mean() < _CHANGED_SHARE and all(

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from helmsight.core.arrays import Array
 from helmsight.rendering.dial.marks import Mark, Shape, Text, band, bars, disc, polar, rectangle
 from helmsight.rendering.dial.needles import Needle, random_needle, random_red
-from helmsight.rendering.dial.scales import Scale, ScaleStyle, random_scale
+from helmsight.rendering.dial.scales import PrintedScale, ScaleStyle, random_scale
 from helmsight.rendering.dial.words import Room, random_words
 from helmsight.rendering.optics import tint
 
@@ -31,7 +31,7 @@ class Dial:
     under: list[Mark]
     """Painted before the needle."""
     over: list[Mark]
-    scales: list[Scale]
+    scales: list[PrintedScale]
     """The outer one first."""
     words: list[Text]
     needle: Needle
@@ -137,7 +137,7 @@ def _sweep(rng: Generator, kind: Kind) -> tuple[float, float]:
     return float(np.radians(middle - sweep / 2)), float(np.radians(middle + sweep / 2))
 
 
-def _scales(rng: Generator, first: float, last: float, style: ScaleStyle) -> list[Scale]:
+def _scales(rng: Generator, first: float, last: float, style: ScaleStyle) -> list[PrintedScale]:
     if rng.random() > 0.27 or style.lettering.height > 0.17:
         return [random_scale(rng, first, last, style)]
     if rng.random() < 0.45:
@@ -223,7 +223,7 @@ def _housing(
     return border(rim), centre, under, over
 
 
-def _ornaments(rng: Generator, scales: list[Scale], face: Array, ink: Array) -> list[Mark]:
+def _ornaments(rng: Generator, scales: list[PrintedScale], face: Array, ink: Array) -> list[Mark]:
     """Rings, screws, logos and the stop pin."""
     marks: list[Mark] = []
     room = max(scales[-1].extent[0], 0.25)

@@ -7,7 +7,7 @@ import numpy as np
 from helmsight.rendering.dial.design import Dial
 from helmsight.rendering.dial.marks import Mark, Shape, Text, bars, disc, polar
 from helmsight.rendering.dial.needles import Needle
-from helmsight.rendering.dial.scales import Scale
+from helmsight.rendering.dial.scales import PrintedScale
 
 _LIGHT, _DARK = np.array([232.0, 236, 238]), np.array([30.0, 28, 28])
 
@@ -40,7 +40,7 @@ def plain_dial(
         Shape(bars(ticks, 0.95, 1.05, 0.01), ink),
         Shape(bars(majors, 0.88, 1.05, 0.025), ink),
     ]
-    scale = Scale(
+    scale = PrintedScale(
         marks,
         numerals,
         np.array(values),

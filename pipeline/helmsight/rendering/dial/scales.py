@@ -19,7 +19,7 @@ _STEP_ODDS = np.array(
 
 
 @dataclass(frozen=True)
-class Scale:
+class PrintedScale:
     marks: list[Mark]
     numerals: list[Text]
     values: Array
@@ -49,7 +49,9 @@ class ScaleStyle:
     uneven_odds: float = 0.08
 
 
-def random_scale(rng: Generator, first_rad: float, last_rad: float, style: ScaleStyle) -> Scale:
+def random_scale(
+    rng: Generator, first_rad: float, last_rad: float, style: ScaleStyle
+) -> PrintedScale:
     """A scale whose minimum is at `first_rad`; it runs anticlockwise if `last_rad` is less."""
     sweep = abs(last_rad - first_rad)
     most = int(np.clip(sweep / (2.6 * style.lettering.height), 3, 14))
@@ -86,7 +88,7 @@ def random_scale(rng: Generator, first_rad: float, last_rad: float, style: Scale
     ticks = np.interp(count / parts, np.arange(-1, intervals + 2), extended)
     marks, majors, reach, major_reach = _ticks(rng, ticks, count, parts, style)
     numerals, extent = _numerals(rng, values, angles, major_reach, style)
-    return Scale(marks, numerals, values, angles, majors, ticks, reach, major_reach, extent)
+    return PrintedScale(marks, numerals, values, angles, majors, ticks, reach, major_reach, extent)
 
 
 def _ticks(

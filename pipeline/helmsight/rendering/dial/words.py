@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from helmsight.core.arrays import Array
 from helmsight.rendering.dial.marks import Text, polar
-from helmsight.rendering.dial.scales import Scale
+from helmsight.rendering.dial.scales import PrintedScale
 from helmsight.rendering.lettering import chinese_font
 
 _COMMON_UNITS = "bar psi PSI MPa kPa °C °C °C °F °F % % V A kV mA rpm RPM kg/cm²"
@@ -44,7 +44,7 @@ class Room:
 
 
 def random_words(
-    rng: Generator, scales: list[Scale], lettering: Text, fonts: tuple[str, ...], room: Room
+    rng: Generator, scales: list[PrintedScale], lettering: Text, fonts: tuple[str, ...], room: Room
 ) -> list[Text]:
     """Words in plain sight, clear of the numerals and of each other."""
     taken = [(n.centre, n.width(), n.height) for scale in scales for n in scale.numerals]
@@ -115,7 +115,7 @@ def _other(rng: Generator) -> list[str]:
     return words
 
 
-def _place(rng: Generator, scales: list[Scale]) -> tuple[Array, float]:
+def _place(rng: Generator, scales: list[PrintedScale]) -> tuple[Array, float]:
     """A line's centre and its turn."""
     scale = scales[rng.integers(len(scales))]
     ends = scale.angles_rad[[0, -1]]

@@ -8,11 +8,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from helmsight.perception.gauge.finder import SIZE_UNIT_PX, STRIDE
-from helmsight.training.gauge.scenes import FinderRecipe, SceneMaker
+from helmsight.training.gauge.scenes import FinderRecipe, PanelMaker
 from helmsight.training.layers import conv_block, planes, upsampled
 from helmsight.training.losses import quality_focal
 from helmsight.training.mobilenet import MobileNetTrunk
-from helmsight.training.task import Batch, Network, Sample, Task
+from helmsight.training.task import Batch, Network, Sample, TrainingTask
 
 
 class FinderNet(Network):
@@ -43,14 +43,14 @@ class FinderNet(Network):
         return heat.sigmoid(), boxes
 
 
-class FinderTask(Task[FinderRecipe]):
+class FinderTask(TrainingTask[FinderRecipe]):
     """Trains on squares of the input's height."""
 
     recipe_type = FinderRecipe
 
     def __init__(self, recipe: FinderRecipe, data: Path) -> None:
         super().__init__(recipe, data)
-        self.scenes = SceneMaker(data, recipe)
+        self.scenes = PanelMaker(data, recipe)
 
     @staticmethod
     def build(recipe: FinderRecipe) -> Network:

@@ -20,7 +20,7 @@ from helmsight.training.gauge import shots, targets
 from helmsight.training.layers import conv_block, planes, upsampled
 from helmsight.training.losses import quality_focal
 from helmsight.training.recipe import WithHead, WithSources
-from helmsight.training.task import Batch, Network, Sample, Task
+from helmsight.training.task import Batch, Network, Sample, TrainingTask
 
 # Rendering costs about as much as learning, so each dial is shown this often, in different light.
 REUSE = 3
@@ -120,7 +120,7 @@ class MacuRecipe(WithHead, WithSources):
     """Of the samples; the rest are rendered."""
 
 
-class MacuTask(Task[MacuRecipe]):
+class MacuTask(TrainingTask[MacuRecipe]):
     recipe_type = MacuRecipe
 
     def __init__(self, recipe: MacuRecipe, data: Path) -> None:

@@ -21,7 +21,7 @@ from helmsight.training.gauge import shots
 from helmsight.training.layers import conv_block, planes
 from helmsight.training.losses import quality_focal
 from helmsight.training.recipe import WithSources
-from helmsight.training.task import Batch, Network, Sample, Task
+from helmsight.training.task import Batch, Network, Sample, TrainingTask
 
 REUSE = 8
 REUSE_WINDOW = 2000
@@ -70,7 +70,7 @@ class NeedleRecipe(WithSources):
     channels: Annotated[list[PositiveInt], Field(min_length=3, max_length=3)]
 
 
-class NeedleTask(Task[NeedleRecipe]):
+class NeedleTask(TrainingTask[NeedleRecipe]):
     recipe_type = NeedleRecipe
 
     def __init__(self, recipe: NeedleRecipe, data: Path) -> None:

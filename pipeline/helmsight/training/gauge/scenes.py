@@ -42,7 +42,7 @@ class FinderRecipe(WithUnlabelled, WithSources, WithTrunk):
     """The unlabelled photos are backdrops, and must show no dial."""
 
 
-class SceneMaker:
+class PanelMaker:
     def __init__(self, data: Path, recipe: FinderRecipe) -> None:
         self._size, self._seed = recipe.height, recipe.seed
         labels = recipe.kept(load_labels(data, GaugeLabel))

@@ -27,7 +27,7 @@ from helmsight.rendering.dial.marks import Shape, polar, project
 from helmsight.training.gauge import shots
 from helmsight.training.layers import conv_block, planes
 from helmsight.training.recipe import WithSources
-from helmsight.training.task import Batch, Network, Sample, Task
+from helmsight.training.task import Batch, Network, Sample, TrainingTask
 
 LONGEST = 12
 STRIPS_PER_DIAL = 7
@@ -99,7 +99,7 @@ class TextRecipe(WithSources):
     channels: Annotated[list[PositiveInt], Field(min_length=3, max_length=3)]
 
 
-class TextTask(Task[TextRecipe]):
+class TextTask(TrainingTask[TextRecipe]):
     recipe_type = TextRecipe
 
     def __init__(self, recipe: TextRecipe, data: Path) -> None:

@@ -14,7 +14,7 @@ from helmsight.training.recipe import WithTrunk
 from helmsight.training.sea.regions import possible_line, region_loss
 from helmsight.training.sea.scenes import SceneMaker, SeaRecipe
 from helmsight.training.sea.view import Column
-from helmsight.training.task import Batch, Network, Sample, Task
+from helmsight.training.task import Batch, Network, Sample, TrainingTask
 
 STRIDE = 4
 
@@ -63,7 +63,7 @@ class ContextRecipe(SeaRecipe, WithTrunk):
     pass
 
 
-class ContextTask(Task[ContextRecipe]):
+class ContextTask(TrainingTask[ContextRecipe]):
     recipe_type = ContextRecipe
 
     def __init__(self, recipe: ContextRecipe, data: Path) -> None:

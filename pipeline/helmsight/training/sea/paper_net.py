@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from helmsight.training.layers import planes
 from helmsight.training.sea.scenes import SceneMaker, SeaRecipe
 from helmsight.training.sea.view import Column
-from helmsight.training.task import Batch, Network, Sample, Task
+from helmsight.training.task import Batch, Network, Sample, TrainingTask
 
 # The net sees 11x11 pixels, so a patch teaches it what a whole image would, for less.
 PATCH = 48
@@ -35,7 +35,7 @@ class PaperNet(Network):
         return (self(image)[0].mean(1).clamp(0, 1),)
 
 
-class PaperTask(Task[SeaRecipe]):
+class PaperTask(TrainingTask[SeaRecipe]):
     recipe_type = SeaRecipe
 
     def __init__(self, recipe: SeaRecipe, data: Path) -> None:

@@ -48,7 +48,7 @@ class SceneRecipe(TaughtRecipe, WithSources):
     """The width of a sample, where it is less than the input's."""
 
 
-class SceneTask(TaughtTask[SceneRecipe]):
+class SceneNetTask(TaughtTask[SceneRecipe]):
     recipe_type = SceneRecipe
 
     def __init__(self, recipe: SceneRecipe, data: Path) -> None:
