@@ -86,13 +86,12 @@ def test_a_gauge_with_no_box_never_takes_the_dial_in_anothers_box(shipped):
     assert values(played(following, [both] * 4, start_s=1.2)[-1]) == near(8, 5)
 
 
-def test_two_gauges_that_were_given_one_box_have_no_value_and_silence_no_other(shipped):
+def test_two_gauges_that_were_given_one_box_both_read_it_through_a_knock(shipped):
     loose = np.add(BOXES[0], (-12, -12, 12, 12)).tolist()
     gauges = [DialSetup("a", BOXES[0], 0, 10), DialSetup("b", loose), DialSetup("c", BOXES[1])]
-    frames = played(follower(shipped, gauges), [view()] * 6)
-    assert all(statuses(frame[:2]) == ["ambiguous"] * 2 for frame in frames)
-    assert "same instrument" in frames[-1][0].message
-    assert values(frames[-1]) == near(None, None, 5)
+    frames = played(follower(shipped, gauges), [view()] * 6 + [view(shift=(30, -20))] * 4)
+    assert not any("ambiguous" in statuses(frame) for frame in frames)
+    assert values(frames[-1]) == near(2, 2, 5)
 
 
 def test_two_gauges_may_be_given_the_two_rings_of_a_dual_scale(shipped):

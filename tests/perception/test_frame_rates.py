@@ -10,7 +10,7 @@ from helmsight.calibration.dial import DialSetup
 from helmsight.core.engine import Intercepted
 from helmsight.rendering.dial.plain import plain_dial
 
-from panels import BOXES, DIAL, follower
+from panels import BOXES, DIAL, PITCH, follower, never_wrong, view
 from support import wall
 
 LABELS = ("PORT", 90, 90), ("MAIN 2", 340, 440), ("AUX", 630, 90)
@@ -89,3 +89,12 @@ def test_a_missing_dial_is_sought_in_every_frame_for_two_seconds_and_then_less_o
             sought_s.append(now_s)
     assert sought_s[: 2 * hz] == [n / hz for n in range(2 * hz)]
     assert np.diff(sought_s[-4:]) == pytest.approx([0.4] * 3)
+
+
+@pytest.mark.parametrize(("hz", "before"), [(5, 2), (25, 10)])
+def test_a_knock_just_after_the_start_puts_no_gauge_on_its_twin(shipped, hz, before):
+    following = follower(shipped, [DialSetup("b", BOXES[1], 0, 10)])
+    pictures = [view(labels=())] * before + [view(shift=(PITCH, 0), labels=())] * 8
+    frames = [following.update(picture, n / hz) for n, picture in enumerate(pictures)]
+    assert frames[before - 1][0].status == "ok"
+    assert never_wrong(frames, [5])

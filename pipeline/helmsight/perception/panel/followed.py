@@ -11,7 +11,8 @@ from helmsight.perception.panel.instrument import InstrumentReader
 from helmsight.perception.panel.region import Located, RegionState, RegionTracker
 from helmsight.perception.panel.timing import has_lasted
 
-_PROBATION_S = 0.6  # Until it has been known for this long, a doubt is blamed on the first frames.
+# For this long, or until a second frame shows the same face, a doubt is blamed on the first frames.
+_PROBATION_S = 0.6
 
 
 class FollowedInstrument:
@@ -23,7 +24,7 @@ class FollowedInstrument:
 
     def _start(self) -> None:
         self._region, self._reader = self._new_region(), self._new_reader()
-        self._known_s = 0.0
+        self._known_s, self._is_confirmed = 0.0, False
 
     @property
     def box(self) -> Box:
@@ -40,10 +41,11 @@ class FollowedInstrument:
     def update(self, frame: FrameContext) -> GaugeReading:
         located = self._locate(frame)
         if self.state is RegionState.AMBIGUOUS:
-            if has_lasted(self._known_s, _PROBATION_S):
+            if self._is_confirmed or has_lasted(self._known_s, _PROBATION_S):
                 return self._reader.blank(Status.AMBIGUOUS)
             self._start()
             located = self._locate(frame)
+        self._is_confirmed |= located.face is not None
         if located.is_elsewhere:
             self._reader.forget_readings()
         reading = self._reader.read(frame, located.face) if located.face else None

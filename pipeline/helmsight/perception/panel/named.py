@@ -1,4 +1,4 @@
-"""The gauges in the config. Each gets an instrument of its own, or none."""
+"""The gauges in the config. None takes an instrument that may be another's."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -29,6 +29,7 @@ class _Slot:
     def __init__(self, gauge: NamedGauge) -> None:
         reader = gauge.new_reader()
         self.gauge, self.blank, self.kind = gauge, reader.blank, type(reader)
+        self._given_box = gauge.box
         self.followed: FollowedInstrument | None = None
         self.fault: Status | None = None
         """Why it cannot be placed, though it has or had a box."""
@@ -47,6 +48,12 @@ class _Slot:
             return None
         box, offset = self.followed.box, self._pivot_offset
         return Spot(box, offset and (box[0] + offset[0], box[1] + offset[1]))
+
+    def is_rival(self, other: "_Slot") -> bool:
+        """Gauges that were given one box are meant to share it, as for two rings or two limits."""
+        here, there = self._given_box, other._given_box
+        is_shared = here and there and overlap(here, there) > SAME_PLACE
+        return other is not self and other.kind is self.kind and not is_shared
 
     def resize(self, old: Size | None, new: Size) -> Box | None:
         """Let go of the instrument. Returns its box in a picture of the new size."""
@@ -132,7 +139,7 @@ class NamedInstruments:
         slot.followed = FollowedInstrument(new_region, slot.gauge.new_reader)
 
     def _rivals(self, slot: _Slot) -> list[_Slot]:
-        return [other for other in self._slots if other is not slot and other.kind is slot.kind]
+        return list(filter(slot.is_rival, self._slots))
 
     def _free_for(self, slot: _Slot, frame: FrameContext) -> list[Spot]:
         """What fits it, less what another gauge holds, or may have lost track of."""
@@ -162,14 +169,6 @@ def _sharing(readings: dict[_Slot, GaugeReading]) -> set[_Slot]:
     return {
         slot
         for (one, here), (other, there) in combinations(claims, 2)
-        if one.kind is other.kind and here.is_same(there)
-        if not _are_two_scales(one, other, readings)
+        if one.is_rival(other) and here.is_same(there)
         for slot in (one, other)
     }
-
-
-def _are_two_scales(one: _Slot, other: _Slot, readings: dict[_Slot, GaugeReading]) -> bool:
-    """Whether they were given one instrument, and each reads a different scale of it."""
-    here, there = one.gauge.box, other.gauge.box
-    ranges = {(readings[slot].min, readings[slot].max) for slot in (one, other)} - {(None, None)}
-    return bool(here and there and overlap(here, there) > SAME_PLACE and len(ranges) == 2)
