@@ -60,9 +60,9 @@ def voyage(latencies_s, offsets_deg, seed=0, fps=25):
 
 
 @pytest.mark.parametrize("latency_s", [0, 0.15, 0.25, 0.45])
-@pytest.mark.parametrize("fps", [3, 25])
+@pytest.mark.parametrize("fps", [2, 3, 25])
 def test_cameras_of_unequal_latency_still_contradict_each_other(latency_s, fps):
-    later = [x for at_s, x, _ in voyage((0, latency_s), (5, -5), fps=fps) if at_s > 0.9]
+    later = [x for at_s, x, _ in voyage((0, latency_s), (5, -5), fps=fps) if at_s > 1.4]
     assert {(x.status, x.roll_deg) for x in later} == {("cameras_disagree", None)}
 
 
@@ -73,6 +73,20 @@ def test_sound_cameras_agree_at_any_latencies_and_time_never_runs_back(seed):
     assert len(times) >= 100
     assert (np.diff(times) >= 0).all()
     assert [x.roll_deg for x in fused] == pytest.approx(truths, abs=0.25)
+
+
+def test_slow_cameras_that_take_turns_contradict_each_other():
+    fusion = Fusion()
+    found = [fusion.update(line("ab"[n % 2], 5.0 * (-1) ** n), n / 4) for n in range(12)]
+    assert {x.status for x in found[2:]} == {"cameras_disagree"}
+
+
+def test_an_angle_is_not_carried_beyond_what_the_wire_allows():
+    fusion, late = Fusion(), {"pitch_deg": 2.0, "pitch_sd_deg": 0.1, "pitch_rate_deg_s": 5.0}
+    for n in range(20):
+        fusion.update(line("slow", 1.0, **late), n / 25 - 0.3)
+        fused = fusion.update(line("quick", 1.0), n / 25)
+        assert (fused.roll_deg, fused.pitch_deg) == (1, None)
 
 
 def rolling(times, offset=0.0, seed=0):

@@ -4,10 +4,11 @@ import math
 from collections import deque
 from dataclasses import dataclass, field, replace
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 from helmsight.core.records.attitude import AXES, Attitude, SeaLine
 from helmsight.core.status import Status
+from helmsight.perception.sealine.estimator import MAX_WIRE_SD_DEG
 
 _RECENT_S = 0.2  # A camera that is silent for longer no longer adds to the attitude.
 _DISSENT_S = 1.0  # But it contradicts the others for this long, which outlasts a slow frame rate.
@@ -18,8 +19,17 @@ _LEAST_SD_DEG = 0.01
 _DISAGREEMENT_DEG, _DISAGREEMENT_SDS = 3.0, 3.0
 _DISAGREE = "The cameras disagree on the attitude. Check each one's mount."
 
-_Estimate = tuple[float, float, float | None]
-"""An angle, its deviation and its rate."""
+
+class _Estimate(NamedTuple):
+    angle: float
+    sd: float
+    rate: float | None
+    miss: float = 0.0
+    """The most that the vessel's motion since a frame may add to the error."""
+
+    @property
+    def whole_sd(self) -> float:
+        return math.hypot(self.sd, self.miss)
 
 
 @dataclass
@@ -35,11 +45,16 @@ class _Camera:
         return self.lines[-1][0]
 
     def estimate(self, axis: str, clock_s: float) -> _Estimate | None:
-        """From the line that is nearest in time."""
-        seen_s, line = self.lines[-1]
-        if clock_s < seen_s:
-            seen_s, line = min(self.lines, key=lambda seen: abs(seen[0] - clock_s))
-        return _carried(line, axis, clock_s - seen_s)
+        """Carried from the nearest line, or between those on either side: whichever is surer."""
+        earlier = [seen for seen in self.lines if seen[0] <= clock_s][-1:]
+        later = [seen for seen in self.lines if seen[0] > clock_s][:1]
+        sides = [
+            (at_s - clock_s, x) for at_s, line in earlier + later if (x := _measured(line, axis))
+        ]
+        options = [_carried(estimate, -ahead_s) for ahead_s, estimate in sides]
+        if len(sides) == 2:
+            options.append(_between(*sides))
+        return min(options, key=lambda estimate: estimate.miss, default=None)
 
 
 class Fusion:
@@ -72,9 +87,8 @@ class Fusion:
             )
         fields: dict[str, Any] = {}
         for axis in AXES:
-            if estimates := [
-                x for camera in standing.values() if (x := camera.estimate(axis, clock_s))
-            ]:
+            found = (camera.estimate(axis, clock_s) for camera in standing.values())
+            if estimates := [x for x in found if x and x.whole_sd <= MAX_WIRE_SD_DEG]:
                 names = (f"{axis}_deg", f"{axis}_sd_deg", f"{axis}_rate_deg_s")
                 fields |= dict(zip(names, _weighted(estimates), strict=True))
         return replace(attitude, **fields)
@@ -113,22 +127,36 @@ class Fusion:
 
 
 def _contradict(one: _Estimate, other: _Estimate) -> bool:
-    allowed = _DISAGREEMENT_DEG + _DISAGREEMENT_SDS * math.hypot(one[1], other[1])
-    return abs(one[0] - other[0]) > allowed
+    allowed = _DISAGREEMENT_DEG + _DISAGREEMENT_SDS * math.hypot(one.sd, other.sd)
+    return abs(one.angle - other.angle) > allowed + one.miss + other.miss
 
 
-def _carried(line: SeaLine, axis: str, elapsed_s: float) -> _Estimate | None:
+def _measured(line: SeaLine, axis: str) -> _Estimate | None:
     angle, sd, rate = (getattr(line, f"{axis}_{part}") for part in ("deg", "sd_deg", "rate_deg_s"))
-    if angle is None:
-        return None
-    miss = _RATE_DEG_S * elapsed_s if rate is None else _ACCELERATION_DEG_S2 * elapsed_s**2 / 2
-    return angle + (rate or 0) * elapsed_s, math.hypot(max(sd or 0, _LEAST_SD_DEG), miss), rate
+    return None if angle is None else _Estimate(angle, max(sd or 0, _LEAST_SD_DEG), rate)
 
 
-def _weighted(estimates: list[_Estimate]) -> _Estimate:
-    total = sum(sd**-2 for _, sd, _ in estimates)
-    mean = sum(angle / sd**2 for angle, sd, _ in estimates) / total
-    scatter = sum(((angle - mean) / sd) ** 2 for angle, sd, _ in estimates)
-    rated = [(rate, sd**-2) for _, sd, rate in estimates if rate is not None]
-    rate = sum(r * w for r, w in rated) / sum(w for _, w in rated) if rated else None
+def _carried(seen: _Estimate, elapsed_s: float) -> _Estimate:
+    if seen.rate is None:
+        return seen._replace(miss=_RATE_DEG_S * abs(elapsed_s))
+    miss = _ACCELERATION_DEG_S2 * elapsed_s**2 / 2
+    return seen._replace(angle=seen.angle + seen.rate * elapsed_s, miss=miss)
+
+
+def _between(earlier: tuple[float, _Estimate], later: tuple[float, _Estimate]) -> _Estimate:
+    """Each with its time from now."""
+    (first_s, first), (last_s, last) = earlier, later
+    rate = (last.angle - first.angle) / (last_s - first_s)
+    miss = _ACCELERATION_DEG_S2 * -first_s * last_s / 2
+    return _Estimate(first.angle - rate * first_s, max(first.sd, last.sd), rate, miss)
+
+
+def _weighted(estimates: list[_Estimate]) -> tuple[float, float, float | None]:
+    """An angle, its deviation and its rate."""
+    weighted = [(x.whole_sd**-2, x) for x in estimates]
+    total = sum(weight for weight, _ in weighted)
+    mean = sum(weight * x.angle for weight, x in weighted) / total
+    scatter = sum(weight * (x.angle - mean) ** 2 for weight, x in weighted)
+    rated = [(weight, x.rate) for weight, x in weighted if x.rate is not None]
+    rate = sum(w * r for w, r in rated) / sum(w for w, _ in rated) if rated else None
     return mean, math.sqrt(max(scatter / max(len(estimates) - 1, 1), 1) / total), rate
