@@ -36,3 +36,11 @@ def test_a_hot_pixel_does_not_darken_a_16_bit_frame():
 def test_a_stream_keeps_its_depth_when_it_gets_dark():
     depth = BitDepth()
     assert [as_bgr(ten_bits(level), depth).max() for level in (250, 40, 250)] == [250, 40, 250]
+
+
+def test_it_keeps_it_through_a_long_night_and_a_garbled_frame():
+    depth, garbled = BitDepth(), ten_bits(250)
+    garbled[-4:] = np.random.default_rng(0).integers(0, 1 << 16, (4, 80))
+    frames = [*[ten_bits(250)] * 8, garbled, *[ten_bits(250)] * 30, *[ten_bits(40)] * 100]
+    levels = [as_bgr(pixels, depth)[0, 0, 0] for pixels in frames]
+    assert levels[9:] == [250] * 30 + [40] * 100
