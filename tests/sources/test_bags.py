@@ -114,6 +114,22 @@ def test_a_raw_frame_whose_end_was_never_written_is_left_out(kind, tmp_path):
     assert ([frame.image.min() for frame in frames], "cut off" in complaint) == ([50, 51], True)
 
 
+def test_a_db3_that_is_cut_inside_its_last_page_says_so(tmp_path):
+    make, picture = Messages("db3"), np.full((480, 640), 50, np.uint8)
+    entries = [("/a", n, make.image(EPOCH_S + n, (640, 480), "mono8", picture)) for n in range(3)]
+    file = write_bag(tmp_path, "db3", entries)
+    file.write_bytes(file.read_bytes()[:-3000])
+    frames, (complaint,) = read(file)
+    assert ([frame.image.min() for frame in frames], "cut off" in complaint) == ([50, 50], True)
+
+
+def test_a_whole_frame_that_ends_in_black_is_kept_when_only_the_index_is_cut(tmp_path):
+    black = Messages("bag").image(EPOCH_S, SIZE, "mono8", np.zeros(SIZE[::-1], np.uint8))
+    file = write_bag(tmp_path, "bag", [("/a", 0, black)])
+    file.write_bytes(file.read_bytes()[:-60])
+    assert len(read(file)[0]) == 1
+
+
 def test_zeros_after_a_jpegs_end_do_no_harm(tmp_path):
     padded = cv2.imencode(".jpg", RAMP)[1].tobytes() + bytes(100)
     entries = [("/a", 0, Messages("mcap").compressed(EPOCH_S, np.frombuffer(padded, np.uint8)))]

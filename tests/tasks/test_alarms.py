@@ -56,3 +56,15 @@ def test_a_low_alarm_stands_while_there_is_no_value():
 
 def test_a_jump_of_a_recordings_timestamps_raises_none():
     assert alarms([5, 5, 5, 5], seconds=[10, 11, 900, 3], unreadable_s=3) == []
+
+
+@pytest.mark.parametrize("skew_s", [-20, -4, 4, 20])
+def test_cameras_whose_clocks_differ_raise_none(skew_s):
+    oil = DialSettings(camera="panel", min=0, max=10, unreadable_s=3)
+    pipeline, found = Pipeline([task_setup("gauge", "panel", gauges={"oil": oil})]), []
+    for n in range(100):
+        fields = {"value": 5.0} if n % 10 else {"status": Status.OUTLIER}
+        found += pipeline.on_results(frame(n / 5, "panel"), [GaugeReading(name="oil", **fields)])
+        for camera, time_s in (("panel", n / 5), ("bow", n / 5 + skew_s)):
+            found += pipeline.on_sample(Tick(source=camera, time_s=time_s, clock_s=time_s))
+    assert {record.type for record in found} == {"gauge"}

@@ -54,11 +54,8 @@ def _files(tables: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str]]:
                 yield table, key
 
 
-def config_notes(config: Config, run: str) -> dict[str, str]:
-    """Cameras and gauges, with the text of their files. No address is kept, so no password is.
-
-    `run` differs for each start of the service, where a replay too must start afresh.
-    """
+def config_notes(config: Config) -> dict[str, str]:
+    """Cameras and gauges, with the text of their files. No address is kept, so no password is."""
     tables = config.model_dump(mode="json", include={"cameras", "gauges"}, exclude_defaults=True)
     for camera in tables["cameras"].values():
         camera["source"] = "gst: recorded"
@@ -70,7 +67,7 @@ def config_notes(config: Config, run: str) -> dict[str, str]:
         "drift_limits_deg": config.drift_limits_deg(),
         "frame_hz": config.recording and config.recording.frame_hz,
     }
-    return {"format": FORMAT, "run": run} | {key: json.dumps(part) for key, part in parts.items()}
+    return {"format": FORMAT} | {key: json.dumps(part) for key, part in parts.items()}
 
 
 def read_notes(notes: Mapping[str, str], scratch: Path, origin: str) -> Recorded:

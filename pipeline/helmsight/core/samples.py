@@ -19,9 +19,16 @@ class Sample:
 
 @dataclass(frozen=True, kw_only=True)
 class Tick(Sample):
-    """Time has come this far, whether or not any camera has anything to show for it."""
+    """Time has come this far: by the service's clock, or by that of the camera in `source`."""
 
     type: ClassVar[str] = "tick"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Start(Sample):
+    """In a black box: the service started here, knowing nothing of what came before."""
+
+    type: ClassVar[str] = "start"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,4 +39,4 @@ class AttitudeSample(Sample):
     pitch_deg: float | None = None
 
 
-SAMPLE_TYPES: dict[str, type[Sample]] = {kind.type: kind for kind in (Tick, AttitudeSample)}
+SAMPLE_TYPES: dict[str, type[Sample]] = {kind.type: kind for kind in (Tick, Start, AttitudeSample)}

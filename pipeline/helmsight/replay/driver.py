@@ -62,7 +62,8 @@ class Driver:
                 self._wait_for(event.clock_s)
                 records = self._measure(event, pipeline, jobs)
                 if not has_ticks:
-                    records += pipeline.on_sample(Tick(time_s=event.time_s, clock_s=event.clock_s))
+                    tick = Tick(source=event.camera, time_s=event.time_s, clock_s=event.clock_s)
+                    records += pipeline.on_sample(tick)
             if self._output:
                 self._output.publish(records, self._clock.moment())
             yield Step(event, [record for record in records if not record.is_redundant])

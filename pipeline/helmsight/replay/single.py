@@ -3,8 +3,10 @@
 import math
 import sys
 import tempfile
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import IO
 
@@ -16,6 +18,7 @@ from helmsight.core.errors import ConfigError
 from helmsight.core.frames import Frame
 from helmsight.core.paths import check_writable, refuse_overwriting
 from helmsight.core.records.base import Record
+from helmsight.core.samples import Start
 from helmsight.engines.loader import EngineOptions, EngineSet
 from helmsight.outputs.csv_rows import CsvRows
 from helmsight.outputs.output import OutputSettings
@@ -26,7 +29,7 @@ from helmsight.replay.plan import Choice, Plan, plan
 from helmsight.replay.port import speaking
 from helmsight.replay.report.log import VoyageLog
 from helmsight.replay.report.page import write_report
-from helmsight.sources.recording import Decoding, Recording, Span
+from helmsight.sources.recording import Decoding, Event, Recording, Span
 from helmsight.sources.recordings import open_recording
 from helmsight.tasks.job import Job
 from helmsight.tasks.pipeline import Pipeline, record_types
@@ -65,19 +68,32 @@ def replay_recording(request: ReplayRequest, out: IO[str] | None, table: IO[str]
         engines = stack.enter_context(EngineSet(request.engines))
         for part in recording.parts():
             planned = plan(part, request.choice, scratch)
-            jobs = [Job(setup, engines.open) for setup in planned.setups]
-            pipeline = Pipeline(planned.setups, planned.drift_limits_deg)
             writers.begin(part, planned.cameras)
             decoding = _decoding(planned, is_drawn=request.video is not None)
             with closing(part.read(planned.cameras, request.span, decoding)) as events:
-                for step in driver.run(events, pipeline, jobs):
-                    writers.write(step)
+                for run in _runs(events):
+                    jobs = [Job(setup, engines.open) for setup in planned.setups]
+                    pipeline = Pipeline(planned.setups, planned.drift_limits_deg)
+                    for step in driver.run(run, pipeline, jobs):
+                        writers.write(step)
         if not writers.frames and not driver.problems():
             raise ConfigError(f"{request.recording} has no frame between --start and --end.")
         if request.report and writers.log:
             title = f"Helmsight: {request.recording.name}"
             write_report(request.report, title, writers.log, driver.problems())
     return not driver.problems()
+
+
+def _runs(events: Iterable[Event]) -> Iterator[Iterator[Event]]:
+    """The events from each start of the service to the next."""
+    starts = 0
+
+    def number(event: Event) -> int:
+        nonlocal starts
+        starts += isinstance(event, Start)
+        return starts
+
+    return (run for _, run in groupby(events, number))
 
 
 def _decoding(planned: Plan, *, is_drawn: bool) -> Decoding:

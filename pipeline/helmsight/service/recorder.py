@@ -7,7 +7,6 @@ import os
 import re
 import shutil
 import threading
-import uuid
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
@@ -23,7 +22,7 @@ from helmsight.core.clock import Clock, Moment, Pacer
 from helmsight.core.errors import InputError
 from helmsight.core.frames import Frame, as_jpeg
 from helmsight.core.records.base import MapRecord, Record
-from helmsight.core.samples import Sample
+from helmsight.core.samples import Sample, Start
 from helmsight.core.status import Status
 from helmsight.core.threads import lower_priority
 from helmsight.outputs.text import json_line
@@ -48,7 +47,7 @@ class Recorder:
         self.last_progress_s = clock.now_s()
         self.thread = threading.Thread(target=self._serve, name="recorder", daemon=True)
         self._settings, self._health, self._clock = settings, health, clock
-        self._notes, self._topics = config_notes(config, uuid.uuid4().hex), camera_topics(config)
+        self._notes, self._topics = config_notes(config), camera_topics(config)
         self._cameras = {name: camera.geometry() for name, camera in config.cameras.items()}
         self._can_freeze = {x.camera for x in config.setups() if x.task.needs_new_pictures}
         self._frames: deque[tuple[Frame, MapRecord | None]] = deque()
@@ -57,6 +56,7 @@ class Recorder:
         self._newest_s: dict[str, float] = {}
         self._quota = settings.quota_mb * 1e6
         self._stop = threading.Event()
+        self.on_sample(Start(time_s=clock.unix_s(), clock_s=clock.now_s()))
 
     def stop(self) -> None:
         self._stop.set()

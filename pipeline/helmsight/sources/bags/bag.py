@@ -120,8 +120,8 @@ class Bag(Recording):
         for raw in self._messages({*cameras, *self._sensor_topics()}):
             if raw.topic.name in cameras:
                 first_ns = raw.log_ns if first_ns is None else first_ns
-                yield from reader.read(raw, (raw.log_ns - first_ns) * 1e-9)
-            elif span.holds(0 if first_ns is None else max(raw.log_ns - first_ns, 0) * 1e-9):
+                yield from reader.read(raw, _elapsed_s(raw, first_ns))
+            elif span.holds(_elapsed_s(raw, first_ns)):
                 with suppress(InputError):
                     yield from filter(None, [reader.sample(raw)])
             if reader.is_past_end:
@@ -132,6 +132,11 @@ class Bag(Recording):
         ]
         for what in damaged + [f"{file} is empty or damaged" for file in self._lost]:
             yield ready(InputError(f"{what}. {reader.extent()} could be read from {self.path}."))
+
+
+def _elapsed_s(raw: Raw, first_ns: int | None) -> float:
+    """A vessel's clock may be set back. What is logged before the first frame counts as at it."""
+    return 0 if first_ns is None else max(raw.log_ns - first_ns, 0) * 1e-9
 
 
 class _MessageReader:

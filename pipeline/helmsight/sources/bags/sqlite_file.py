@@ -39,7 +39,13 @@ class SqliteFile(Storage):
                     self.topics[number].count = count
         except (sqlite3.Error, KeyError):
             return False
-        return bool(self.path.stat().st_size % size == 0 and pages)
+        if self.path.stat().st_size % size:
+            self._cut_at(self.path.stat().st_size)
+        return bool(pages) and not self.damage
+
+    def _ends_blank(self) -> bool:
+        """SQLite itself fills a page that was cut with zeros."""
+        return True
 
     def _read_topics(self, database: sqlite3.Connection) -> None:
         definitions = {}

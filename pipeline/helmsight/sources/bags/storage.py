@@ -14,6 +14,7 @@ import zstandard
 
 MAX_RECORD_BYTES = 1 << 30
 UNWRITTEN = bytes(8)
+_BLANK_BYTES = 32  # More zeros than end any whole record of an index.
 _PIECE_BYTES = 1 << 16
 
 
@@ -68,8 +69,13 @@ class Storage(ABC):
             if last:
                 yield last
             last = raw
-        if last and not (self.damage and last.data.endswith(UNWRITTEN)):
+        if last and not (self.damage and last.data.endswith(UNWRITTEN) and self._ends_blank()):
             yield last
+
+    def _ends_blank(self) -> bool:
+        with self.path.open("rb") as file:
+            file.seek(max(self.path.stat().st_size - _BLANK_BYTES, 0))
+            return not any(file.read())
 
     def _cut_at(self, position: int) -> None:
         size = self.path.stat().st_size

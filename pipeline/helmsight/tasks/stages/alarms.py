@@ -75,10 +75,12 @@ class _Watch:
 
     def on_tick(self, tick: Tick, ticking_since_s: float) -> Iterator[Alarm]:
         """A camera that has died gives no measurement to raise the alarm."""
-        if self._read_s > tick.clock_s + _LONGEST_TICK_S:
-            self._read_s = tick.clock_s
-        due_s = max(self._read_s, ticking_since_s) + max(self._limits.unreadable_s, self._fresh_s)
-        if tick.clock_s >= due_s:
+        has_run_back = self._read_s > tick.clock_s + _LONGEST_TICK_S
+        since_s = ticking_since_s if has_run_back else max(self._read_s, ticking_since_s)
+        due_s = since_s + max(self._limits.unreadable_s, self._fresh_s)
+        # A bag's cameras may stamp their frames by different clocks.
+        skew_s = 0 if tick.source in ("", self._camera) else _LONGEST_TICK_S
+        if tick.clock_s >= due_s + skew_s:
             if due_s - self._measured_s >= self._fresh_s or self._measured_s <= self._read_s:
                 self._last = self._last._replace(value=None, status=Status.STALE)
             yield from self._set("unreadable", True, tick.time_s - (tick.clock_s - due_s))
