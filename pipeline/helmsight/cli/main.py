@@ -1,5 +1,6 @@
 """The `helmsight` command, and the one place where errors become exit codes."""
 
+import gc
 import io
 import logging
 import os
@@ -37,8 +38,18 @@ class _Commands(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         name, stand_in, rest = super().resolve_command(ctx, args)
-        home = "evaluate" if name == "eval" else name
-        return name, stand_in and getattr(import_module(f"helmsight.cli.{home}"), home or ""), rest
+        return name, stand_in and _command("evaluate" if name == "eval" else str(name)), rest
+
+
+def _command(name: str) -> click.Command:
+    """Modules last as long as the process. Searching them for garbage adds a quarter to a photo."""
+    gc.disable()
+    try:
+        command: click.Command = getattr(import_module(f"helmsight.cli.{name}"), name)
+    finally:
+        gc.freeze()
+        gc.enable()
+    return command
 
 
 @click.group(

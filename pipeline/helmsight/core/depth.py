@@ -1,7 +1,6 @@
 """16-bit pixels to 8 bits."""
 
 from collections import deque
-from statistics import median_high
 
 import cv2
 import numpy as np
@@ -28,7 +27,7 @@ class BitDepth:
         self._recent.append(own)
         if len(self._recent) == _SETTLING_FRAMES:
             self._settled = max(self._settled, min(self._recent))
-        bits = max(own, median_high(self._recent))
+        bits = max(own, sorted(self._recent)[len(self._recent) // 2])
         return np.asarray(np.minimum(pixels >> (bits - 8), 255), np.uint8)
 
     def _bits_in(self, pixels: Array) -> int:

@@ -32,7 +32,7 @@ NearbyPath = Annotated[Path, AfterValidator(_beside_the_file)]
 class Settings(BaseModel):
     """A table in which an unknown key is an error that suggests the nearest known one."""
 
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
     @classmethod
     def known_keys(cls) -> Mapping[str, FieldInfo]:

@@ -1,9 +1,11 @@
 """One attitude from several cameras."""
 
 import math
+from bisect import bisect_right
 from collections import deque
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import combinations
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from helmsight.core.records.attitude import AXES, Attitude, SeaLine
@@ -46,11 +48,9 @@ class _Camera:
 
     def estimate(self, axis: str, clock_s: float) -> _Estimate | None:
         """Carried from the nearest line, or between those on either side: whichever is surer."""
-        earlier = [seen for seen in self.lines if seen[0] <= clock_s][-1:]
-        later = [seen for seen in self.lines if seen[0] > clock_s][:1]
-        sides = [
-            (at_s - clock_s, x) for at_s, line in earlier + later if (x := _measured(line, axis))
-        ]
+        after = bisect_right(self.lines, clock_s, key=itemgetter(0))
+        around = (self.lines[n] for n in (after - 1, after) if 0 <= n < len(self.lines))
+        sides = [(at_s - clock_s, x) for at_s, line in around if (x := _measured(line, axis))]
         options = [_carried(estimate, -ahead_s) for ahead_s, estimate in sides]
         if len(sides) == 2:
             options.append(_between(*sides))
@@ -79,19 +79,17 @@ class Fusion:
             status = Status.UNTRUSTED if line.status == Status.OK else line.status
             return Attitude(time_s=line.time_s, status=status, message=line.message)
         self._given_s = clock_s
-        attitude = Attitude(time_s=line.time_s, cameras=tuple(sorted(standing)))
         if dissenters := self._dissenters():
             cameras = tuple(sorted({*standing, *dissenters}))
-            return replace(
-                attitude, status=Status.CAMERAS_DISAGREE, message=_DISAGREE, cameras=cameras
-            )
+            status = Status.CAMERAS_DISAGREE
+            return Attitude(time_s=line.time_s, status=status, message=_DISAGREE, cameras=cameras)
         fields: dict[str, Any] = {}
         for axis in AXES:
             found = (camera.estimate(axis, clock_s) for camera in standing.values())
             if estimates := [x for x in found if x and x.whole_sd <= MAX_WIRE_SD_DEG]:
                 names = (f"{axis}_deg", f"{axis}_sd_deg", f"{axis}_rate_deg_s")
                 fields |= dict(zip(names, _weighted(estimates), strict=True))
-        return replace(attitude, **fields)
+        return Attitude(time_s=line.time_s, cameras=tuple(sorted(standing)), **fields)
 
     def _note(self, name: str, line: SeaLine | None, clock_s: float) -> None:
         """`line` is None if the camera has no trusted one."""
