@@ -57,7 +57,7 @@ def plan(recording: Recording, choice: Choice, scratch: Path) -> Plan:
         return _plan_without_config(recording, choice)
     cameras = _match(recording, config, choice.topic, recorded.cameras if recorded else {})
     setups = [
-        replace(setup, geometry=with_own_lens(setup.geometry, recording, stream))
+        replace(setup, geometry=recording.with_own_lens(setup.geometry, stream))
         for stream, name in cameras.items()
         for setup in config.setups(name)
     ]
@@ -77,14 +77,9 @@ def _plan_without_config(recording: Recording, choice: Choice) -> Plan:
     stream = recording.choose(choice.topic)
     name, tasks = stream or choice.topic or str(recording.path), choice.tasks or ["sealine"]
     lens = load_lens(choice.camera) if choice.camera else None
-    geometry = with_own_lens(Camera(lens, choice.hfov), recording, stream)
+    geometry = recording.with_own_lens(Camera(lens, choice.hfov), stream)
     setups = [task_setup(task, name, geometry=geometry) for task in dict.fromkeys(tasks)]
     return Plan({stream: name}, setups)
-
-
-def with_own_lens(camera: Camera, recording: Recording, stream: str) -> Camera:
-    given = camera.calibration or camera.hfov_deg is not None
-    return camera if given else replace(camera, calibration=recording.lens(stream))
 
 
 def _match(

@@ -5,11 +5,12 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from helmsight.calibration.camera import Camera
 from helmsight.calibration.lens import Lens
 from helmsight.core.arrays import Array
 from helmsight.core.depth import BitDepth
@@ -104,6 +105,11 @@ class Recording(ABC):
 
     def lens(self, stream: str) -> Lens | None:
         return None
+
+    def with_own_lens(self, camera: Camera, stream: str) -> Camera:
+        """Unless the camera is given one."""
+        given = camera.calibration or camera.hfov_deg is not None
+        return camera if given else replace(camera, calibration=self.lens(stream))
 
     def parts(self) -> list["Recording"]:
         """Stretches that were recorded with the same settings."""

@@ -16,7 +16,6 @@ from helmsight.core.paths import refuse_existing, refuse_overwriting, write_text
 from helmsight.core.records.attitude import SeaLine
 from helmsight.engines.loader import EngineOptions, EngineSet
 from helmsight.perception.sealine.estimator import ENOUGH_ROWS
-from helmsight.replay.plan import with_own_lens
 from helmsight.sources.recording import Decoding, Recording
 from helmsight.tasks.job import Job
 from helmsight.tasks.table import task_setup
@@ -37,7 +36,7 @@ def calibrate_mount(
     *,
     force: bool,
 ) -> str:
-    camera = with_own_lens(camera, recording, recording.choose(topic))
+    camera = recording.with_own_lens(camera, recording.choose(topic))
     if camera.calibration is None and camera.hfov_deg is None:
         raise ConfigError("The mount's pitch needs the lens. Give --camera or --hfov.")
     refuse_overwriting([out], recording.files)
