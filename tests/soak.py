@@ -67,6 +67,7 @@ def soak(minutes, rng, folder, stack):
     """  # noqa: E501
     command, environment = [sys.executable, HERE / "faulty.py"], {"FAULT": switch}
     service = stack.enter_context(Running(folder, config, command=command, environment=environment))
+    stack.push(lambda failure, *_: failure and print(service.log[-3000:], cable.lines[-9:]))
     until(lambda: cable.times(b"ROLL") and cable.times(b"oil"))
     kinds, samples, end_s = faults(camera, cable, switch, rng), [], time.monotonic() + 60 * minutes
     while time.monotonic() < end_s:
