@@ -204,6 +204,7 @@ class Running(Closing):
         self.process.terminate()
         assert self.process.wait(PATIENCE_S) == 0, self.log
         assert "Traceback" not in self.log
+        assert "page failed" not in self.log
 
     def close(self):
         self.process.kill()

@@ -51,7 +51,8 @@ def test_in_a_replay_its_values_are_in_json_csv_and_the_report(clip, tmp_path):
 def test_aboard_they_are_in_the_metrics_and_on_each_output(config, cable, tmp_path):
     with Running(tmp_path, config, command=TOYS) as service:
         until(lambda: cable.times(b"light: low alarm") and cable.times(b"XDR"))
-        metrics = until(lambda: b"light_level" in (text := service.get("metrics")[1]) and text)
+        until(lambda: service.state()["measurements"])
+        metrics = service.get("metrics")[1]
         service.stop()
     samples = [x for f in text_string_to_metric_families(metrics.decode()) for x in f.samples]
     (level,) = (x for x in samples if x.name == "helmsight_light_level_percent")

@@ -41,6 +41,7 @@ def spoiled(engines, monkeypatch):
     "record",
     [
         SeaLine(roll_deg=1.0, pitch_deg=np.nan, trusted=True),
+        SeaLine(roll_deg=np.float32("nan")),
         SeaLine(curve=(1.0, np.inf, 0.0)),
         GaugeReading(value=1.0, other_scales=(ScaleReading(np.nan, 0, 1, None),)),
     ],

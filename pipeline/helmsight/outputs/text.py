@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
+import numpy as np
+
 from helmsight.core.records.base import Record
 
 _ENCODER = json.JSONEncoder(separators=(",", ":"), allow_nan=False)
@@ -34,6 +36,8 @@ def _tidy(name: str, value: Any) -> Any:
         return round(value, 6) if name == "time_s" else float(f"{value:.7g}")
     if value is None or isinstance(value, str | int):
         return value
+    if isinstance(value, np.generic):
+        return _tidy(name, value.item())
     if isinstance(value, tuple):
         return [_tidy(name, part) for part in value]
     return _fields(value)

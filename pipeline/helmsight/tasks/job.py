@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import is_dataclass, replace
 
+import numpy as np
+
 from helmsight.core.engine import OpenEngine
 from helmsight.core.errors import CalibrationError, NotFiniteError
 from helmsight.core.frames import Frame
@@ -38,7 +40,7 @@ class Job:
 def _is_finite(value: object) -> bool:
     if value is None or isinstance(value, str):
         return True
-    if isinstance(value, float):
+    if isinstance(value, float | np.floating):
         return math.isfinite(value)
     if isinstance(value, tuple):
         return all(map(_is_finite, value))

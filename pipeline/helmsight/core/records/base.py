@@ -129,8 +129,9 @@ class Record:
         self, key: str, value: float | None, unit: str | None = None, **more: Any
     ) -> Measurement:
         """For `measurements`. It has a value only if the record is `ok`."""
-        known = value is not None and self.status == Status.OK and math.isfinite(value)
-        return Measurement(key, value if known else None, unit, self.status, **more)
+        if value is None or self.status != Status.OK or not math.isfinite(value):
+            return Measurement(key, None, unit, self.status, **more)
+        return Measurement(key, float(value), unit, self.status, **more)
 
 
 @dataclass(frozen=True, kw_only=True)
