@@ -11,6 +11,7 @@ from helmsight.core.depth import BitDepth
 from helmsight.core.errors import InputError
 from helmsight.core.pictures import Picture
 
+LONGEST_STEP_S = 5.0  # A longer step of a recording's timestamps, either way, is a jump.
 MAX_SIDE_PX = 32_000  # OpenCV addresses pixels with 16 bits when it resamples.
 _SAME_SHAPE = 0.005  # Scalers round sizes: 854x480 is the same picture as 1920x1080.
 

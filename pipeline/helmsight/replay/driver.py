@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from helmsight.core.clock import SYSTEM_CLOCK, Clock
 from helmsight.core.errors import InputError
-from helmsight.core.frames import Frame
+from helmsight.core.frames import LONGEST_STEP_S, Frame
 from helmsight.core.records.base import Record
 from helmsight.core.samples import Sample, Tick
 from helmsight.core.status import Status
@@ -18,7 +18,6 @@ from helmsight.tasks.pipeline import Pipeline
 
 log = logging.getLogger(__name__)
 
-_LONGEST_PAUSE_S = 5.0  # A longer step of the timestamps is a jump, and is not waited out.
 _MOST_DISORDER_S = 0.5  # Between the frames of several cameras.
 _MOST_PROBLEMS = 20
 
@@ -87,7 +86,7 @@ class Driver:
         if not self._is_paced:
             return
         step_s = None if self._released_s is None else clock_s - self._released_s
-        if step_s is not None and -_MOST_DISORDER_S < step_s <= _LONGEST_PAUSE_S:
+        if step_s is not None and -_MOST_DISORDER_S < step_s <= LONGEST_STEP_S:
             self._due_s += step_s
         else:
             self._due_s = self._clock.now_s()

@@ -58,7 +58,7 @@ class Service:
     ) -> None:
         gstreamer()
         self._config, self._clock = config, clock
-        setups = config.setups()
+        setups, self._notes = config.setups(), config.notes()
         pipeline = Pipeline(setups, config.drift_limits_deg())
         self._hub = Hub(pipeline, clock)
         self._health = health = self._hub.health
@@ -70,7 +70,7 @@ class Service:
             CameraWatch(name, camera, pipeline, self._submit, health, clock)
             for name, camera in config.cameras.items()
         ]
-        self._board = StatusBoard(config.notes(), health, self._cameras, self._outputs, clock)
+        self._board = StatusBoard(self._notes, health, self._cameras, self._outputs, clock)
         self._server = StatusServer(config.status, self._board, health)
         self._hub.listeners += [output.publish for output in self._outputs.values()]
         self._hub.listeners += [self._board.latest.on_results, AttitudeOutage(health).on_results]
@@ -114,7 +114,7 @@ class Service:
             self._wind_down()
 
     def _start(self) -> None:
-        for note in self._config.notes():
+        for note in self._notes:
             log.info("%s", note)
         if not self._outputs:
             log.warning("The config has no outputs, so nothing is sent. Add [outputs.NAME].")

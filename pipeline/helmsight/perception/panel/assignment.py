@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 from helmsight.core.arrays import Box, Point
-from helmsight.perception.panel.boxes import SAME_PLACE, overlap
+from helmsight.perception.panel.boxes import SAME_PLACE, centre, overlap
 
 _SAME_MIDDLE = 0.15  # Of the shortest side of either box.
 
@@ -27,10 +27,6 @@ class Spot(NamedTuple):
         if self.pivot and other.pivot:
             return math.dist(self.pivot, other.pivot) < reach
         return overlap(a, b) > SAME_PLACE or math.dist(centre(a), centre(b)) < reach
-
-
-def centre(box: Box) -> Point:
-    return (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
 
 
 def assign(options: Mapping[Gauge, Sequence[Spot]]) -> dict[Gauge, Spot]:

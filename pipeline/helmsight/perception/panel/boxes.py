@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import cv2
 
-from helmsight.core.arrays import Array, Box
+from helmsight.core.arrays import Array, Box, Point
 
 SAME_PLACE = 0.4
 """The overlap of two boxes of one instrument."""
@@ -17,6 +17,10 @@ class Candidate:
 
     box: Box
     score: float
+
+
+def centre(box: Box) -> Point:
+    return (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
 
 
 def overlap(one: Box, other: Box) -> float:

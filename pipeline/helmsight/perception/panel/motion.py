@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from helmsight.core.arrays import Array, Box
-from helmsight.perception.panel.boxes import SAME_PLACE, moved_box, overlap
+from helmsight.perception.panel.boxes import SAME_PLACE, centre, moved_box, overlap
 from helmsight.perception.panel.matching import match, rescaled, then
 from helmsight.perception.panel.view import PanelView
 
@@ -99,13 +99,12 @@ def _alike(one: Box, other: Box) -> bool:
 
 
 def _inside(box: Box, frame: Sequence[float]) -> bool:
-    return (
-        frame[0] < (box[0] + box[2]) / 2 < frame[2] and frame[1] < (box[1] + box[3]) / 2 < frame[3]
-    )
+    x, y = centre(box)
+    return frame[0] < x < frame[2] and frame[1] < y < frame[3]
 
 
 def _onto(old: Box, new: Box, turn_deg: float) -> Array:
-    start, end = (np.add(box[:2], box[2:]) / 2 for box in (old, new))
+    start, end = np.array([centre(old), centre(new)])
     motion = cv2.getRotationMatrix2D(start.tolist(), turn_deg, 1)
     motion[:, 2] += end - start
     return motion
@@ -114,7 +113,7 @@ def _onto(old: Box, new: Box, turn_deg: float) -> Array:
 def _guesses(before: PanelView, now: PanelView, turns_deg: Sequence[float]) -> list[Array]:
     """No motion at all, and the pairings of found boxes that pair the most others too."""
     pairs = [(old, new) for old in before.boxes for new in now.boxes if _alike(old, new)]
-    centres = np.array([np.add(box[:2], box[2:]) / 2 for pair in pairs for box in pair])
+    centres = np.array([centre(box) for pair in pairs for box in pair])
     shifts = (centres[1::2] - centres[::2]).reshape(-1, 2)
     reach = np.array([0.3 * (old[2] - old[0]) for old, _ in pairs])
     same = np.linalg.norm(shifts - shifts[:, None], axis=2) < reach

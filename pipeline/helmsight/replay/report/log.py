@@ -2,14 +2,13 @@
 
 import math
 from array import array
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from helmsight.core.arrays import Array
-from helmsight.core.frames import Frame
+from helmsight.core.frames import LONGEST_STEP_S, Frame
 from helmsight.core.records.attitude import AXES, SeaLine
 from helmsight.core.records.base import Measurement, Record
 from helmsight.core.samples import AttitudeSample, Sample
@@ -17,7 +16,6 @@ from helmsight.core.status import BaseStatus, Status
 from helmsight.outputs.overlay import annotated
 from helmsight.outputs.pictures import jpeg
 
-_LONGEST_STEP_S = 5.0  # A longer step is a jump, as is any step back within one camera.
 _THUMBNAIL_PX = 420
 _KEPT, _APART_S = 3, 1.5
 _MOST_NOTICES, _MOST_SERIES = 200, 64
@@ -68,8 +66,7 @@ class VoyageLog:
         self.series: dict[Subject, TimeSeries] = {}
         self.notices: list[tuple[float, str]] = []
         self.highlights: dict[str, list[Highlight]] = {}
-        self.frames: Counter[str] = Counter()
-        self.jumps = 0
+        self.frames = self.jumps = 0
         self.elapsed_s = 0.0
         self.first_s: float | None = None
         self._sensor: str | None = None
@@ -114,12 +111,12 @@ class VoyageLog:
         self.first_s = frame.time_s if self.first_s is None else self.first_s
         step_s = 0 if self._clock_s is None else frame.clock_s - self._clock_s
         has_run_back = frame.clock_s < self._latest_s.get(frame.camera, -math.inf)
-        if jumped := has_run_back or abs(step_s) > _LONGEST_STEP_S:
+        if jumped := has_run_back or abs(step_s) > LONGEST_STEP_S:
             self.jumps += 1
             self._latest_s.clear()
         self.elapsed_s += 1.0 if jumped else step_s
         self._clock_s = self._latest_s[frame.camera] = frame.clock_s
-        self.frames[frame.camera] += 1
+        self.frames += 1
 
     def _note_angles(self, line: SeaLine, frame: Frame, records: Sequence[Record]) -> None:
         def describe() -> tuple[str, bytes]:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 
 from helmsight.calibration.limits import Limits
+from helmsight.core.frames import LONGEST_STEP_S
 from helmsight.core.records.base import Channel, Measurement, Record
 from helmsight.core.records.notices import Alarm
 from helmsight.core.samples import Tick
@@ -12,7 +13,6 @@ from helmsight.tasks.stages.stage import Stage
 from helmsight.tasks.task import TaskSetup
 
 _HYSTERESIS = 0.02  # Of the span, unless it is given.
-_LONGEST_TICK_S = 5.0  # A longer step is a jump of a recording's timestamps, in either direction.
 
 
 class LimitAlarms(Stage):
@@ -38,7 +38,7 @@ class LimitAlarms(Stage):
         ]
 
     def on_tick(self, tick: Tick) -> Sequence[Record]:
-        if abs(tick.clock_s - self._ticked_s) > _LONGEST_TICK_S:
+        if abs(tick.clock_s - self._ticked_s) > LONGEST_STEP_S:
             self._ticking_since_s = tick.clock_s
         self._ticked_s = tick.clock_s
         watches = self._watches.values()
@@ -75,11 +75,11 @@ class _Watch:
 
     def on_tick(self, tick: Tick, ticking_since_s: float) -> Iterator[Alarm]:
         """A camera that has died gives no measurement to raise the alarm."""
-        has_run_back = self._read_s > tick.clock_s + _LONGEST_TICK_S
+        has_run_back = self._read_s > tick.clock_s + LONGEST_STEP_S
         since_s = ticking_since_s if has_run_back else max(self._read_s, ticking_since_s)
         due_s = since_s + max(self._limits.unreadable_s, self._fresh_s)
         # A bag's cameras may stamp their frames by different clocks.
-        skew_s = 0 if tick.source in ("", self._camera) else _LONGEST_TICK_S
+        skew_s = 0 if tick.source in ("", self._camera) else LONGEST_STEP_S
         if tick.clock_s >= due_s + skew_s:
             if due_s - self._measured_s >= self._fresh_s or self._measured_s <= self._read_s:
                 self._last = self._last._replace(value=None, status=Status.STALE)
