@@ -10,9 +10,7 @@ from helmsight.calibration.lens_file import load_lens
 from helmsight.cli import options
 from helmsight.engines.loader import EngineOptions
 from helmsight.sources.recordings import open_recording
-from helmsight.workflows.calibrate_camera import calibrate_camera, write_target
 from helmsight.workflows.calibrate_dial import calibrate_dial
-from helmsight.workflows.calibrate_mount import calibrate_mount
 
 _force = click.option("--force", is_flag=True, help="Replace the file if it exists.")
 
@@ -56,6 +54,8 @@ def camera(
     inputs: tuple[Path, ...], out: Path, board: tuple[int, int] | None, fisheye: bool, force: bool
 ) -> None:
     """Measure a lens from pictures of the ChArUco target or of a checkerboard."""
+    from helmsight.workflows.calibrate_camera import calibrate_camera  # Not needed for a dial.
+
     click.echo(calibrate_camera(inputs, out, board, fisheye=fisheye, force=force))
 
 
@@ -64,6 +64,8 @@ def camera(
 @_force
 def target(out: Path, force: bool) -> None:
     """Write the ChArUco target, for printing."""
+    from helmsight.workflows.calibrate_camera import write_target  # Not needed for a dial.
+
     write_target(out, force=force)
     click.echo(f"Wrote {out}.")
 
@@ -92,6 +94,8 @@ def mount(
     engines: EngineOptions,
 ) -> None:
     """Measure a camera's roll and pitch from a clip of the vessel lying level on average."""
+    from helmsight.workflows.calibrate_mount import calibrate_mount  # Not needed for a dial.
+
     geometry = Camera(load_lens(camera) if camera else None, hfov, height_m=height)
     click.echo(
         calibrate_mount(
