@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from helmsight.perception.gauge.face import fit_face
-from helmsight.perception.gauge.maps import Heat, stretch_box
-from helmsight.perception.gauge.peaks import peaks
+from helmsight.perception.gauge.geometry.face import fit_face
+from helmsight.perception.gauge.geometry.maps import Heat, stretch_box
+from helmsight.perception.gauge.geometry.peaks import peaks
 from helmsight.rendering.dial.marks import polar, project
 from helmsight.rendering.dial.plain import plain_dial
 from helmsight.rendering.dial.shot import Pose

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from helmsight.perception.gauge.knots import fit_knots
-from helmsight.perception.gauge.layout import TURN, Ends
-from helmsight.perception.gauge.matching import Anchor, Mark
+from helmsight.perception.gauge.geometry.ends import TURN, Ends
+from helmsight.perception.gauge.scale.knots import fit_knots
+from helmsight.perception.gauge.scale.matching import Anchor, Mark
 
 
 def test_a_full_circle_ends_where_it_starts_though_another_rings_ticks_lie_near():

@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 from helmsight.core.units import parse_unit
-from helmsight.perception.gauge.graduation import Graduation, Scale
-from helmsight.perception.gauge.knots import Knot
-from helmsight.perception.gauge.legend import (
+from helmsight.perception.gauge.scale.graduation import Graduation, Scale
+from helmsight.perception.gauge.scale.knots import Knot
+from helmsight.perception.gauge.scale.legend import (
     Legend,
     assign_legends,
     needs_second_look,
     read_legends,
 )
-from helmsight.perception.gauge.text import Printed
+from helmsight.perception.gauge.text.recogniser import Printed
 
 
 def word(readings, centre=(100, 140), height=10):

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from helmsight.perception.gauge.matching import Mark
-from helmsight.perception.gauge.rings import find_rings
-from helmsight.perception.gauge.text import decode, strips
+from helmsight.perception.gauge.scale.matching import Mark
+from helmsight.perception.gauge.scale.rings import find_rings
+from helmsight.perception.gauge.text.recogniser import decode, strips
 
 
 def ring(texts, radius=0.75):

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from helmsight.perception.gauge.graduation import graduate
-from helmsight.perception.gauge.layout import Ends
-from helmsight.perception.gauge.matching import Mark
+from helmsight.perception.gauge.geometry.ends import Ends
+from helmsight.perception.gauge.scale.graduation import graduate
+from helmsight.perception.gauge.scale.matching import Mark
 
 SWEEP = 4.7
 ENDS = Ends(0, SWEEP, 0.8, 0.8)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from helmsight.perception.gauge.steady import Steadier
+from helmsight.perception.gauge.video.steady import Steadier
 
 
 def steadied(places, fps=25):

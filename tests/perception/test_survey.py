@@ -5,10 +5,10 @@ import pytest
 
 from helmsight.core.status import Status
 from helmsight.core.units import parse_unit
-from helmsight.perception.gauge.face import Face
-from helmsight.perception.gauge.layout import Ends
-from helmsight.perception.gauge.survey import survey
-from helmsight.perception.gauge.text import Printed
+from helmsight.perception.gauge.geometry.ends import Ends
+from helmsight.perception.gauge.geometry.face import Face
+from helmsight.perception.gauge.scale.survey import survey
+from helmsight.perception.gauge.text.recogniser import Printed
 
 FACE = Face(np.array([100.0, 100.0]), np.eye(2) / 90, np.zeros(2), 0)
 START, SWEEP = np.radians([-135, 270])

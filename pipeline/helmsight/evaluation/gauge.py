@@ -18,7 +18,7 @@ from helmsight.engines.loader import EngineSet
 from helmsight.evaluation.datasets import ClipLabel, GaugeLabel
 from helmsight.evaluation.figures import Figures, share
 from helmsight.evaluation.scene import class_ious
-from helmsight.perception.gauge.maps import stretch_box
+from helmsight.perception.gauge.geometry.maps import stretch_box
 from helmsight.perception.panel.boxes import overlap
 from helmsight.sources.images import list_images, read_image
 from helmsight.sources.recordings import open_recording

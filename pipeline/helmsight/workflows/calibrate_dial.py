@@ -14,11 +14,11 @@ from helmsight.core.paths import refuse_existing, refuse_overwriting, write_text
 from helmsight.engines.loader import EngineOptions, EngineSet
 from helmsight.outputs.overlay import protractor
 from helmsight.outputs.pictures import write_picture
-from helmsight.perception.gauge.dial_maps import DialMaps
-from helmsight.perception.gauge.layout import signed
+from helmsight.perception.gauge.geometry.dial_maps import DialMaps
+from helmsight.perception.gauge.geometry.ends import signed
 from helmsight.perception.gauge.reader import DialAnalysis, DialReader
 from helmsight.perception.gauge.readout import Layout
-from helmsight.perception.gauge.table import landmarks
+from helmsight.perception.gauge.scale.table import landmarks
 from helmsight.perception.panel.window import resample
 from helmsight.sources.images import read_image
 

@@ -7,9 +7,9 @@ from helmsight.calibration.dial import DialSetup
 from helmsight.core.arrays import Image
 from helmsight.core.engine import OpenEngine
 from helmsight.core.records.gauge import GaugeReading
-from helmsight.perception.gauge.finder import LIKELY, find_dials
+from helmsight.perception.gauge.geometry.finder import LIKELY, find_dials
 from helmsight.perception.gauge.reader import DialReader, is_dial
-from helmsight.perception.gauge.video_reader import DialVideoReader
+from helmsight.perception.gauge.video.reader import DialVideoReader
 from helmsight.perception.panel.boxes import Candidate
 from helmsight.perception.panel.instrument import NamedGauge
 

@@ -12,18 +12,18 @@ from helmsight.core.engine import Engine, OpenEngine
 from helmsight.core.records.gauge import GaugeReading
 from helmsight.core.status import Status
 from helmsight.core.units import parse_unit
-from helmsight.perception.gauge.dial_maps import DialMaps, map_dial
-from helmsight.perception.gauge.faults import diagnose
-from helmsight.perception.gauge.finder import LIKELY, SURE, find_dials
-from helmsight.perception.gauge.graduation import Scale, graduate
-from helmsight.perception.gauge.layout import other_ends, place_numerals
-from helmsight.perception.gauge.legend import needs_second_look
-from helmsight.perception.gauge.maps import Heat, stretch_box
+from helmsight.perception.gauge.geometry.dial_maps import DialMaps, map_dial
+from helmsight.perception.gauge.geometry.faults import diagnose
+from helmsight.perception.gauge.geometry.finder import LIKELY, SURE, find_dials
+from helmsight.perception.gauge.geometry.maps import Heat, stretch_box
 from helmsight.perception.gauge.readout import Layout, reading_of
-from helmsight.perception.gauge.survey import survey
-from helmsight.perception.gauge.table import landmarks, tabled_scale
-from helmsight.perception.gauge.text import Printed, numeral_frames, read_texts
-from helmsight.perception.gauge.words import word_frames
+from helmsight.perception.gauge.scale.graduation import Scale, graduate
+from helmsight.perception.gauge.scale.layout import other_ends, place_numerals
+from helmsight.perception.gauge.scale.legend import needs_second_look
+from helmsight.perception.gauge.scale.survey import survey
+from helmsight.perception.gauge.scale.table import landmarks, tabled_scale
+from helmsight.perception.gauge.text.recogniser import Printed, numeral_frames, read_texts
+from helmsight.perception.gauge.text.words import word_frames
 from helmsight.perception.panel.boxes import Candidate, reading_order
 
 _SMALLEST_PX = 40

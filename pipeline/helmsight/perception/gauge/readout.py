@@ -10,10 +10,10 @@ from helmsight.calibration.dial import DialSetup
 from helmsight.core.arrays import Array, Box
 from helmsight.core.records.gauge import GaugeReading, ScaleReading
 from helmsight.core.status import Status
-from helmsight.perception.gauge.face import Face
-from helmsight.perception.gauge.graduation import Graduation, Scale
-from helmsight.perception.gauge.knots import Knot
-from helmsight.perception.gauge.layout import Ends
+from helmsight.perception.gauge.geometry.ends import Ends
+from helmsight.perception.gauge.geometry.face import Face
+from helmsight.perception.gauge.scale.graduation import Graduation, Scale
+from helmsight.perception.gauge.scale.knots import Knot
 
 _MOST_SD = 0.02  # Of the span.
 _SURE_END = 0.3  # Heat.

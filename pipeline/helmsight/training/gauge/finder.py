@@ -7,7 +7,7 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
-from helmsight.perception.gauge.finder import SIZE_UNIT_PX, STRIDE
+from helmsight.perception.gauge.geometry.finder import SIZE_UNIT_PX, STRIDE
 from helmsight.training.gauge.scenes import FinderRecipe, PanelMaker
 from helmsight.training.layers import conv_block, planes, upsampled
 from helmsight.training.losses import quality_focal

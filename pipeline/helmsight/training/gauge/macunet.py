@@ -14,7 +14,7 @@ from torch.nn import functional
 
 from helmsight.core.arrays import Array, Image
 from helmsight.evaluation.datasets import GaugeLabel, load_labels
-from helmsight.perception.gauge.maps import STRIDE, Heat, stretch_box
+from helmsight.perception.gauge.geometry.maps import STRIDE, Heat, stretch_box
 from helmsight.rendering import optics
 from helmsight.training.gauge import shots, targets
 from helmsight.training.layers import conv_block, planes, upsampled

@@ -13,8 +13,8 @@ from torch import Tensor, nn
 
 from helmsight.core.arrays import Array, Image
 from helmsight.evaluation.datasets import GaugeLabel, load_labels
-from helmsight.perception.gauge.face import Face
-from helmsight.perception.gauge.needle import COLUMNS, unrolled, unrolling
+from helmsight.perception.gauge.geometry.face import Face
+from helmsight.perception.gauge.video.needle import COLUMNS, unrolled, unrolling
 from helmsight.rendering import optics
 from helmsight.rendering.dial.marks import polar, project
 from helmsight.training.gauge import shots

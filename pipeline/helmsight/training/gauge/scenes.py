@@ -11,7 +11,7 @@ from numpy.random import Generator
 from helmsight.core.arrays import Array, Image
 from helmsight.core.frames import shrunk
 from helmsight.evaluation.datasets import GaugeLabel, load_labels
-from helmsight.perception.gauge.finder import PADDING
+from helmsight.perception.gauge.geometry.finder import PADDING
 from helmsight.perception.panel.boxes import overlap
 from helmsight.rendering import optics
 from helmsight.rendering.dial.design import Dial, random_dial

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from helmsight.core.arrays import Array, Image
 from helmsight.evaluation.datasets import GaugeLabel
-from helmsight.perception.gauge.maps import MARGIN
+from helmsight.perception.gauge.geometry.maps import MARGIN
 from helmsight.rendering import optics
 from helmsight.rendering.dial.design import Dial, random_dial
 from helmsight.rendering.dial.marks import fill, polar

@@ -7,7 +7,14 @@ import numpy as np
 from numpy.random import Generator
 
 from helmsight.core.arrays import Array, Image
-from helmsight.perception.gauge.maps import NUMERAL_UNIT_PX, POINTER, STRIDE, TICK, WORD_INSET, Heat
+from helmsight.perception.gauge.geometry.maps import (
+    NUMERAL_UNIT_PX,
+    POINTER,
+    STRIDE,
+    TICK,
+    WORD_INSET,
+    Heat,
+)
 from helmsight.rendering.dial.marks import bars, fill, polar, project
 from helmsight.training.gauge.shots import Shot
 

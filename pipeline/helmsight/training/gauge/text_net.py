@@ -14,7 +14,7 @@ from torch.nn import functional
 
 from helmsight.core.arrays import Array
 from helmsight.evaluation.datasets import GaugeLabel, load_labels
-from helmsight.perception.gauge.text import (
+from helmsight.perception.gauge.text.recogniser import (
     ALPHABET,
     LEAST_STEPS,
     MOST_STEPS,

@@ -10,8 +10,8 @@ from helmsight.calibration.dial import DialSetup
 from helmsight.core.arrays import Image
 from helmsight.core.engine import Arrays, Engine, Intercepted, OpenEngine
 from helmsight.core.pictures import BgrPicture
-from helmsight.perception.gauge.needle import needle_angle, unrolled, unrolling
 from helmsight.perception.gauge.reader import DialReader
+from helmsight.perception.gauge.video.needle import needle_angle, unrolled, unrolling
 from helmsight.perception.sealine.estimator import SeaLineEstimator
 from helmsight.rendering.voyage import HFOV_DEG
 

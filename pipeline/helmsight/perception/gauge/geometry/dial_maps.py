@@ -9,12 +9,12 @@ import numpy as np
 from helmsight.core.arrays import Array, Image
 from helmsight.core.engine import Engine
 from helmsight.core.status import Status
-from helmsight.perception.gauge.face import Face, fit_face
-from helmsight.perception.gauge.layout import Ends, seen_ends
-from helmsight.perception.gauge.maps import STRIDE, Heat
-from helmsight.perception.gauge.peaks import peaks
-from helmsight.perception.gauge.pointer import Pointer, find_pointer
-from helmsight.perception.gauge.text import Printed
+from helmsight.perception.gauge.geometry.ends import Ends, seen_ends
+from helmsight.perception.gauge.geometry.face import Face, fit_face
+from helmsight.perception.gauge.geometry.maps import STRIDE, Heat
+from helmsight.perception.gauge.geometry.peaks import peaks
+from helmsight.perception.gauge.geometry.pointer import Pointer, find_pointer
+from helmsight.perception.gauge.text.recogniser import Printed
 
 _MOST_MISFIT = 0.09
 _RIDGE_HEAT, _LEAST_SEEN = 0.25, 0.7

@@ -8,8 +8,8 @@ import numpy as np
 
 from helmsight.core.arrays import Array, Image
 from helmsight.core.status import Status
-from helmsight.perception.gauge.face import Face
-from helmsight.perception.gauge.peaks import peaks
+from helmsight.perception.gauge.geometry.face import Face
+from helmsight.perception.gauge.geometry.peaks import peaks
 
 _FAINTEST = 0.25
 _LEAST_MASK = 0.25

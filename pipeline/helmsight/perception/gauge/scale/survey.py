@@ -8,13 +8,14 @@ import numpy as np
 
 from helmsight.core.status import Status
 from helmsight.core.units import Unit
-from helmsight.perception.gauge.dial_maps import DialMaps
-from helmsight.perception.gauge.graduation import Scale, graduate, graduate_chain
-from helmsight.perception.gauge.layout import Ends, place_numerals
-from helmsight.perception.gauge.legend import Legend, assign_legends, read_legends
-from helmsight.perception.gauge.matching import Anchor, Chain, Mark, number
-from helmsight.perception.gauge.rings import TURN, Ring, Stop, find_rings
-from helmsight.perception.gauge.text import Printed
+from helmsight.perception.gauge.geometry.dial_maps import DialMaps
+from helmsight.perception.gauge.geometry.ends import Ends
+from helmsight.perception.gauge.scale.graduation import Scale, graduate, graduate_chain
+from helmsight.perception.gauge.scale.layout import place_numerals
+from helmsight.perception.gauge.scale.legend import Legend, assign_legends, read_legends
+from helmsight.perception.gauge.scale.matching import Anchor, Chain, Mark, number
+from helmsight.perception.gauge.scale.rings import TURN, Ring, Stop, find_rings
+from helmsight.perception.gauge.text.recogniser import Printed
 
 _CONFIRMED = 2.5  # A ring's score is about one for each numeral on it.
 _CLEARLY_BETTER = 0.35

@@ -6,11 +6,11 @@ import numpy as np
 
 from helmsight.calibration.dial import Landmark, MarkTable
 from helmsight.core.status import Status
-from helmsight.perception.gauge.dial_maps import DialMaps
-from helmsight.perception.gauge.graduation import Graduation, Scale
-from helmsight.perception.gauge.knots import Knot
-from helmsight.perception.gauge.layout import signed
-from helmsight.perception.gauge.text import Printed
+from helmsight.perception.gauge.geometry.dial_maps import DialMaps
+from helmsight.perception.gauge.geometry.ends import signed
+from helmsight.perception.gauge.scale.graduation import Graduation, Scale
+from helmsight.perception.gauge.scale.knots import Knot
+from helmsight.perception.gauge.text.recogniser import Printed
 
 _MARK_SD = 0.005  # Of the span.
 _UNEVENNESS = 0.02

@@ -12,7 +12,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from helmsight.perception.gauge.matching import Mark, number
+from helmsight.perception.gauge.scale.matching import Mark, number
 
 TURN = 2 * math.pi
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from helmsight.core.arrays import Array
-from helmsight.perception.gauge.maps import STRIDE
+from helmsight.perception.gauge.geometry.maps import STRIDE
 
 # How firmly the fit is held to a round, square-on dial. A quarter circle cannot fix five unknowns.
 _PRIOR = np.diag([1e-6, 0.0012, 0.0012, 0.004, 0.004])

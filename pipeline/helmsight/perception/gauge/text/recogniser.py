@@ -15,8 +15,8 @@ import numpy as np
 
 from helmsight.core.arrays import Array
 from helmsight.core.engine import Engine
-from helmsight.perception.gauge.maps import NUMERAL_UNIT_PX, STRIDE
-from helmsight.perception.gauge.peaks import peaks
+from helmsight.perception.gauge.geometry.maps import NUMERAL_UNIT_PX, STRIDE
+from helmsight.perception.gauge.geometry.peaks import peaks
 
 ALPHABET = "_0123456789.-ABCDEFGHIJKLMNOPQRSTUVWXYZ%°/?"
 """The CTC blank, what the net can read, and "something else". It ignores case and spaces."""

@@ -8,10 +8,10 @@ from helmsight.calibration.dial import DialSetup
 from helmsight.core.arrays import Array, Box
 from helmsight.core.records.gauge import GaugeReading
 from helmsight.core.status import Status
-from helmsight.perception.gauge.graduation import Scale
-from helmsight.perception.gauge.layout import signed
+from helmsight.perception.gauge.geometry.ends import signed
 from helmsight.perception.gauge.readout import Layout, reading_of
-from helmsight.perception.gauge.steady import Steadier
+from helmsight.perception.gauge.scale.graduation import Scale
+from helmsight.perception.gauge.video.steady import Steadier
 
 _STEP = 0.015  # Of the sweep, between two frames. The needle may be an identical neighbour's.
 _NEAR_SEAM = 0.15  # Of the span.

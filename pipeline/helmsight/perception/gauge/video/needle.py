@@ -5,7 +5,7 @@ import numpy as np
 
 from helmsight.core.arrays import Array, Image
 from helmsight.core.engine import Engine
-from helmsight.perception.gauge.face import Face
+from helmsight.perception.gauge.geometry.face import Face
 
 RADII = np.linspace(0.2, 1.12, 24)
 COLUMNS = 384

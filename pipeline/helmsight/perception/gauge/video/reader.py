@@ -9,11 +9,11 @@ from helmsight.core.arrays import Box
 from helmsight.core.engine import Engine
 from helmsight.core.records.gauge import GaugeReading
 from helmsight.core.status import PAST_END, Status
-from helmsight.perception.gauge.learning import ScaleObservation, ScaleObservations
-from helmsight.perception.gauge.needle_path import NeedlePath
 from helmsight.perception.gauge.reader import DialAnalysis, DialReader
 from helmsight.perception.gauge.readout import reading_of
-from helmsight.perception.gauge.settled import SettledDial
+from helmsight.perception.gauge.video.learning import ScaleObservation, ScaleObservations
+from helmsight.perception.gauge.video.needle_path import NeedlePath
+from helmsight.perception.gauge.video.settled import SettledDial
 from helmsight.perception.panel.context import FrameContext
 from helmsight.perception.panel.face_tracker import FaceTemplate, HeldFace
 from helmsight.perception.panel.instrument import Learnt

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from helmsight.core.arrays import Array
-from helmsight.perception.gauge.dial_maps import DialMaps
-from helmsight.perception.gauge.maps import STRIDE, WORD_INSET, Heat
-from helmsight.perception.gauge.text import box_frames
+from helmsight.perception.gauge.geometry.dial_maps import DialMaps
+from helmsight.perception.gauge.geometry.maps import STRIDE, WORD_INSET, Heat
+from helmsight.perception.gauge.text.recogniser import box_frames
 
 _FAINTEST, _CREST = 0.28, 0.7
 _MOST_SEEN, _MOST_INKED = 7, 7

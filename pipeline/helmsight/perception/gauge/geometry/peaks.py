@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from helmsight.core.arrays import Array
-from helmsight.perception.gauge.maps import STRIDE
+from helmsight.perception.gauge.geometry.maps import STRIDE
 
 _KERNEL = np.ones((3, 3), np.uint8)
 _STEPS = np.array([-1, 0, 1])[:, None, None]

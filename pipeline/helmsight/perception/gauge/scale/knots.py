@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from helmsight.core.arrays import Array
-from helmsight.perception.gauge.layout import TURN, Ends
-from helmsight.perception.gauge.matching import Anchor
+from helmsight.perception.gauge.geometry.ends import TURN, Ends
+from helmsight.perception.gauge.scale.matching import Anchor
 
 # Deviations, as shares of the sweep.
 TICK_SD = 0.004

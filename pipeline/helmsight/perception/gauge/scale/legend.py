@@ -10,8 +10,8 @@ from itertools import permutations, product
 import numpy as np
 
 from helmsight.core.units import UNITS, Unit, parse_unit
-from helmsight.perception.gauge.graduation import Scale
-from helmsight.perception.gauge.text import ALPHABET, NUMBER_AND_UNIT, Printed
+from helmsight.perception.gauge.scale.graduation import Scale
+from helmsight.perception.gauge.text.recogniser import ALPHABET, NUMBER_AND_UNIT, Printed
 
 _SURE = 0.5
 _SURE_LETTER = 0.8  # One letter is easily part of something else.

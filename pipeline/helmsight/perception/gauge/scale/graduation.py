@@ -11,9 +11,9 @@ import numpy as np
 
 from helmsight.core.arrays import Array
 from helmsight.core.status import Status
-from helmsight.perception.gauge.knots import Knot, fit_knots
-from helmsight.perception.gauge.layout import TURN, Ends
-from helmsight.perception.gauge.matching import Chain, Mark, match_range, meanings, number
+from helmsight.perception.gauge.geometry.ends import TURN, Ends
+from helmsight.perception.gauge.scale.knots import Knot, fit_knots
+from helmsight.perception.gauge.scale.matching import Chain, Mark, match_range, meanings, number
 
 _CONFIRMED = 1.6  # A chain's score is about one for each numeral on it.
 _SURE_END = 0.45  # Heat.

@@ -5,11 +5,11 @@ import numpy as np
 
 from helmsight.core.engine import Engine
 from helmsight.core.status import Status
-from helmsight.perception.gauge.dial_maps import DialMaps, map_dial
-from helmsight.perception.gauge.faults import diagnose
-from helmsight.perception.gauge.layout import signed
-from helmsight.perception.gauge.learning import ScaleObservation
-from helmsight.perception.gauge.needle import needle_angle, unrolled, unrolling
+from helmsight.perception.gauge.geometry.dial_maps import DialMaps, map_dial
+from helmsight.perception.gauge.geometry.ends import signed
+from helmsight.perception.gauge.geometry.faults import diagnose
+from helmsight.perception.gauge.video.learning import ScaleObservation
+from helmsight.perception.gauge.video.needle import needle_angle, unrolled, unrolling
 from helmsight.perception.panel.face_tracker import HeldFace
 from helmsight.perception.panel.matching import then
 from helmsight.perception.panel.window import Window, resizing

@@ -8,10 +8,10 @@ import numpy as np
 from helmsight.core.arrays import Box
 from helmsight.core.engine import Engine
 from helmsight.core.status import Status
-from helmsight.perception.gauge.dial_maps import DialMaps
-from helmsight.perception.gauge.layout import signed
-from helmsight.perception.gauge.needle import needle_angle, unrolled, unrolling
+from helmsight.perception.gauge.geometry.dial_maps import DialMaps
+from helmsight.perception.gauge.geometry.ends import signed
 from helmsight.perception.gauge.readout import Layout
+from helmsight.perception.gauge.video.needle import needle_angle, unrolled, unrolling
 
 _REMEMBERED, _ENOUGH = 7, 3  # Frames, since each is a piece of evidence at any rate.
 _SAME_NEEDLE_RAD = 0.035

@@ -1,0 +1,1 @@
+"""Where a dial, its scale and its needle lie in a picture."""

@@ -1,0 +1,1 @@
+"""One dial over time."""
