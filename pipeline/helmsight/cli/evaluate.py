@@ -39,6 +39,13 @@ def sealine() -> None:
 @_report
 @_sources
 @click.option("--empty", multiple=True, type=options.PATH, metavar="DIR", help="Images of no dial.")
+@click.option(
+    "--hazards",
+    type=click.Choice(["all", "photos", "videos", "units"]),
+    is_flag=False,
+    flag_value="all",
+    help="Score the dials spoiled by glare, cables and more, instead. It takes minutes.",
+)
 def gauge() -> None:
     """Dials, readings, units and masks; and any clips in a folder `clips` beside DATA."""
 

@@ -21,7 +21,25 @@ class Share:
         return f"{float(self):.1%} ({self.count}/{self.total})" if self.total else "no cases"
 
 
-Figures = dict[str, Share | float | None]
+@dataclass(frozen=True)
+class Tally:
+    right: int = 0
+    no_answer: int = 0
+    wrong: int = 0
+
+    def __str__(self) -> str:
+        counts = "  ".join(f"{name.replace('_', ' ')} {n:<4}" for name, n in vars(self).items())
+        total = self.right + self.no_answer + self.wrong
+        return f"{counts}  {self.wrong / total:.1%} wrong" if total else "no cases"
+
+
+@dataclass(frozen=True)
+class VideoTally(Tally):
+    wrong_over_a_second: int = 0
+    alarms_cleared: int = 0
+
+
+Figures = dict[str, Share | Tally | float | None]
 """None stands for "not measured"."""
 
 

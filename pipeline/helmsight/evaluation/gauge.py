@@ -15,7 +15,7 @@ from helmsight.core.paths import read_settings_text
 from helmsight.core.records.gauge import GaugeReading
 from helmsight.core.units import Unit, parse_unit
 from helmsight.engines.loader import EngineSet
-from helmsight.evaluation.datasets import ClipLabel, GaugeLabel
+from helmsight.evaluation.datasets import ClipLabel, DialLabel, GaugeLabel
 from helmsight.evaluation.figures import Figures, share
 from helmsight.evaluation.scene import class_ious
 from helmsight.perception.gauge.geometry.maps import stretch_box
@@ -24,6 +24,9 @@ from helmsight.sources.images import list_images, read_image
 from helmsight.sources.recordings import open_recording
 from helmsight.tasks.job import Job
 from helmsight.tasks.table import task_setup
+
+WRONG_SHARE = 0.05
+"""Of the span: a value that is further out is wrong."""
 
 
 def score_readings(reader: GaugeReader, labels: Sequence[GaugeLabel]) -> Figures:
@@ -53,14 +56,13 @@ def score_unaided(reader: GaugeReader, labels: Sequence[GaugeLabel]) -> Figures:
     for label in labels:
         image = label.read()
         readings = [reading for reading in reader.read(image) if reading.box]
-        matches = [_on_box(readings, dial.box_in(image)) for dial in label.dials]
+        matches = [on_box(readings, dial.box_in(image)) for dial in label.dials]
         extra += sum(r.value is not None and r not in matches for r in readings)
         for dial, reading in zip(label.dials, matches, strict=True):
             (found if dial.box else filling).append(reading is not None)
             if dial.value is None or dial.min is None or dial.max is None or dial.inner_ring:
                 continue
-            unit = parse_unit(dial.unit)
-            factor = unit.factor if unit and unit.name.startswith("x") else 1
+            unit, factor = parse_unit(dial.unit), printed_factor(dial)
             value = np.inf if reading is None or reading.value is None else reading.value / factor
             errors.append(abs(value - dial.value) / (dial.max - dial.min))
             read = parse_unit(reading.unit if reading else None)
@@ -77,7 +79,13 @@ def score_unaided(reader: GaugeReader, labels: Sequence[GaugeLabel]) -> Figures:
     }
 
 
-def _on_box(readings: Sequence[GaugeReading], box: Box) -> GaugeReading | None:
+def printed_factor(dial: DialLabel) -> float:
+    """From a label's value, which is as the numerals have it, to a reading's."""
+    unit = parse_unit(dial.unit)
+    return unit.factor if unit and unit.name.startswith("x") else 1
+
+
+def on_box(readings: Sequence[GaugeReading], box: Box) -> GaugeReading | None:
     overlaps = [overlap(reading.box, box) if reading.box else 0 for reading in readings]
     return readings[int(np.argmax(overlaps))] if max(overlaps, default=0) >= 0.5 else None
 
@@ -94,7 +102,7 @@ def _error_shares(error: Array) -> Figures:
     return {
         "within_2_percent": share(error <= 0.02),
         "answered": share(answered),
-        "answered_over_5_percent": share(answered & (error > 0.05)),
+        "answered_over_5_percent": share(answered & (error > WRONG_SHARE)),
     }
 
 

@@ -16,7 +16,7 @@ from helmsight.engines.loader import EngineOptions, EngineSet
 from helmsight.evaluation.baselines import canny_hough, gradient_ransac
 from helmsight.evaluation.boundaries import load_segmented
 from helmsight.evaluation.datasets import GaugeLabel, Label, SeaLabel, load_labels, load_masked
-from helmsight.evaluation.figures import Figures
+from helmsight.evaluation.figures import Figures, Share
 from helmsight.evaluation.gauge import (
     score_clip,
     score_empty,
@@ -24,6 +24,8 @@ from helmsight.evaluation.gauge import (
     score_readings,
     score_unaided,
 )
+from helmsight.evaluation.hazard_scores import score_mistaken_units, score_photos, score_videos
+from helmsight.evaluation.hazards import spoilable
 from helmsight.evaluation.rotations import HFOV_DEG, score_rotations
 from helmsight.evaluation.scene import score_scenes
 from helmsight.evaluation.sealine import score_lines
@@ -56,11 +58,17 @@ def sealine_report(
 
 
 def gauge_report(
-    data: Path, sources: Sequence[str], empty: Sequence[Path], engines: EngineOptions
+    data: Path,
+    sources: Sequence[str],
+    empty: Sequence[Path],
+    hazards: str | None,
+    engines: EngineOptions,
 ) -> dict[str, Figures]:
     """The clips are those in a folder `clips` beside the data."""
     labels = _labels(data, load_labels(data, GaugeLabel), sources)
     with GaugeReader(**vars(engines)) as reader, EngineSet(engines) as opened:
+        if hazards:
+            return _hazards_report(reader, opened, labels, hazards)
         clips = sorted((data.resolve().parent / "clips").glob("*.json"))
         return {
             "whole images, nothing given": score_unaided(reader, labels),
@@ -69,6 +77,22 @@ def gauge_report(
             "readings, given box and range": score_readings(reader, labels),
             "masks": score_masks(opened.open("macunet"), labels),
         }
+
+
+def _hazards_report(
+    reader: GaugeReader, engines: EngineSet, labels: Sequence[GaugeLabel], part: str
+) -> dict[str, Figures]:
+    dials, unplaced = spoilable(reader, labels)
+    report: dict[str, Figures] = {
+        "labelled dials": {"could_not_be_spoiled": Share(unplaced, unplaced + len(dials))}
+    }
+    if part in ("all", "photos"):
+        report |= score_photos(reader, dials)
+    if part in ("all", "videos"):
+        report["videos, learnt while clear"] = score_videos(engines.open, dials)
+    if part in ("all", "units"):
+        report["accepted under a wrong unit"] = score_mistaken_units(reader, engines.open, dials)
+    return report
 
 
 def scene_report(data: Path, sources: Sequence[str], engines: EngineOptions) -> dict[str, Figures]:
