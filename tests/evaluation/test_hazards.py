@@ -25,7 +25,7 @@ def folder(tmp_path_factory):
     folder, lines = tmp_path_factory.mktemp("dials"), []
     for name, high, value, is_there in (
         ("a", 10, 5, True),
-        ("b", 60, 45, True),
+        ("b", 50, 35, True),
         ("c", 25, 5, False),
     ):
         dial = plain_dial(range(0, high + 1, high // 5), "bar")
