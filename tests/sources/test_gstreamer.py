@@ -14,8 +14,10 @@ from support import write_video
 pytest.importorskip("gi")
 
 
-def take(source, count):
-    camera, first = open_camera("bow", Source(source), 0, lambda waited_s: waited_s < 20)
+def take(source, count, **settings):
+    camera, first = open_camera(
+        "bow", Source(source, **settings), 0, lambda waited_s: waited_s < 20
+    )
     frames, deadline = [first], time.monotonic() + 20
     with closing(camera):
         while len(frames) < count and time.monotonic() < deadline:
@@ -30,6 +32,13 @@ def test_odd_widths_keep_their_rows_and_colours(pixel_format):
     (frame,) = take(f"gst: videotestsrc is-live=true pattern=red ! {caps}", 1)
     assert frame.image.shape == (481, 853, 3)
     assert np.abs(frame.image.astype(int) - (0, 0, 255)).max() < 4
+
+
+def test_a_mirrored_camera_gives_its_frames_the_right_way_round():
+    bars = "gst: videotestsrc is-live=true pattern=smpte100"
+    (plain,), (corrected,) = take(bars, 1), take(bars, 1, mirror=True)
+    assert np.array_equal(corrected.image, plain.image[:, ::-1])
+    assert not np.array_equal(corrected.image, plain.image)
 
 
 def test_a_file_loops_at_its_own_pace(tmp_path):

@@ -53,14 +53,16 @@ def test_how_a_folder_is_timed(stems, fps, expected, sea_photo, tmp_path):
     assert times == pytest.approx(expected, abs=1e-5)
 
 
-def encode(path, pictures, codec="libx264", layout="yuv420p", turn_deg=0, aspect=1, **tags):
+def encode(
+    path, pictures, codec="libx264", layout="yuv420p", turn_deg=0, aspect=1, hflip=False, **tags
+):
     with av.open(str(path), "w") as video:
         stream = video.add_stream(codec, 10, {"qmax": "12", "g": "20"} | tags)
         encoder = stream.codec_context
         encoder.height, encoder.width, encoder.pix_fmt = *pictures[0].shape[:2], layout
         encoder.sample_aspect_ratio = Fraction(aspect)
-        if turn_deg:
-            stream.set_display_rotation(turn_deg)
+        if turn_deg or hflip:
+            stream.set_display_rotation(turn_deg, hflip)
         for frame in [*(av.VideoFrame.from_ndarray(x, "bgr24") for x in pictures), None]:
             video.mux(stream.encode(frame))
     return path
@@ -98,6 +100,14 @@ def test_a_turned_video_comes_as_other_players_show_it(turn_deg, tmp_path):
     (frame,) = open_recording(path).frames("bow", decoding=Decoding(96 if turn_deg else 97))
     assert np.abs(frame.image.astype(int) - cv2.VideoCapture(str(path)).read()[1]).mean() < 2
     assert frame.pixel_aspect == (0.5 if turn_deg % 180 else 2)
+
+
+@pytest.mark.parametrize("turn_deg", [0, 90, 180, -90])
+def test_a_video_that_is_marked_as_mirrored_is_turned_and_then_flipped(turn_deg, tmp_path):
+    path = encode(tmp_path / "a.mp4", [colours()] * 2, turn_deg=turn_deg, hflip=True)
+    *_, frame = open_recording(path).frames("bow", decoding=Decoding(96))
+    shown = np.rot90(colours(), turn_deg // 90)[:, ::-1]
+    assert np.abs(frame.image.astype(int) - shown).mean() < 4
 
 
 @pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".avi", ".ts", ".h264"])

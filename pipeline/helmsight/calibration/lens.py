@@ -11,6 +11,7 @@ from helmsight.core.errors import CalibrationError
 from helmsight.core.frames import zoom_between
 
 _ITERATIONS = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 0.01)
+_ODD_IN_X = (3, 8, 9, 13)  # OpenCV's p2, s1, s2 and tau y: a mirror changes their signs.
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,13 @@ class Lens:
         focal = (self.focal[0] * across, self.focal[1] * down)
         centre = ((self.centre[0] + 0.5) * across - 0.5, (self.centre[1] + 0.5) * down - 0.5)
         return replace(self, size=size, focal=focal, centre=centre)
+
+    def mirrored(self) -> "Lens":
+        """For the same pictures, with left and right swapped."""
+        odd = () if self.fisheye else _ODD_IN_X
+        distortion = tuple(-x if n in odd else x for n, x in enumerate(self.distortion))
+        centre = self.size[0] - 1 - self.centre[0], self.centre[1]
+        return replace(self, centre=centre, distortion=distortion)
 
     def matrix(self) -> Array:
         (fx, fy), (cx, cy) = self.focal, self.centre

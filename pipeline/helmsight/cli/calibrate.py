@@ -23,13 +23,17 @@ def calibrate() -> None:
 @calibrate.command()
 @click.argument("image", type=options.PATH)
 @click.option("--out", type=options.PATH, metavar="FILE", help="[default: ./<stem>.dial.toml]")
+@options.mirror
 @options.dial
 @_force
 @options.runs_networks
-def dial(image: Path, out: Path | None, force: bool, engines: EngineOptions, **given: Any) -> None:
+def dial(
+    image: Path, out: Path | None, mirror: bool, force: bool, engines: EngineOptions, **given: Any
+) -> None:
     """Write a dial file that a person can correct, and a preview of it."""
     out = out or Path(f"{image.stem}.dial.toml")
-    click.echo(calibrate_dial(image, out, dial_setup(**given, file=None), engines, force=force))
+    setup = dial_setup(**given, file=None)
+    click.echo(calibrate_dial(image, out, setup, engines, mirror=mirror, force=force))
 
 
 def _corners(text: str) -> tuple[int, int]:
@@ -49,14 +53,20 @@ def _corners(text: str) -> tuple[int, int]:
     help="A checkerboard's inner corners.  [default: found]",
 )
 @click.option("--fisheye", is_flag=True, help="For a lens of about 120 degrees or more.")
+@options.mirror
 @_force
 def camera(
-    inputs: tuple[Path, ...], out: Path, board: tuple[int, int] | None, fisheye: bool, force: bool
+    inputs: tuple[Path, ...],
+    out: Path,
+    board: tuple[int, int] | None,
+    fisheye: bool,
+    mirror: bool,
+    force: bool,
 ) -> None:
     """Measure a lens from pictures of the ChArUco target or of a checkerboard."""
     from helmsight.workflows.calibrate_camera import calibrate_camera  # Not needed for a dial.
 
-    click.echo(calibrate_camera(inputs, out, board, fisheye=fisheye, force=force))
+    click.echo(calibrate_camera(inputs, out, board, fisheye=fisheye, mirror=mirror, force=force))
 
 
 @calibrate.command()
@@ -73,6 +83,7 @@ def target(out: Path, force: bool) -> None:
 @calibrate.command()
 @click.argument("recording", type=options.PATH)
 @click.option("--topic", metavar="NAME", help="A bag's image topic.")
+@options.mirror
 @options.camera
 @options.hfov
 @click.option(
@@ -85,6 +96,7 @@ def target(out: Path, force: bool) -> None:
 def mount(
     recording: Path,
     topic: str | None,
+    mirror: bool,
     camera: Path | None,
     hfov: float | None,
     facing: float,
@@ -99,6 +111,13 @@ def mount(
     geometry = Camera(load_lens(camera) if camera else None, hfov, height_m=height)
     click.echo(
         calibrate_mount(
-            open_recording(recording), topic, geometry, facing, out, engines, force=force
+            open_recording(recording),
+            topic,
+            geometry,
+            facing,
+            out,
+            engines,
+            mirror=mirror,
+            force=force,
         )
     )

@@ -15,6 +15,7 @@ from helmsight.workflows.maps import MapBatch
 
 @click.command()
 @options.inputs
+@options.mirror
 @click.option("--method", type=click.Choice(["net", "fractional", "iskelm"]), default="net")
 @click.option(
     "--variant",
@@ -28,6 +29,7 @@ from helmsight.workflows.maps import MapBatch
 @options.runs_networks
 def edges(
     inputs: tuple[Path, ...],
+    mirror: bool,
     thin: bool,
     out: Path,
     as_json: bool,
@@ -35,7 +37,7 @@ def edges(
     **how: Any,
 ) -> int:
     """Write the 8-bit edge strength of each photo."""
-    batch = MapBatch(inputs, out, None, "edges")
+    batch = MapBatch(inputs, out, None, "edges", mirror=mirror)
     with EdgeDetector(**how, **vars(engines)) as detector:
 
         def measure(image: Image) -> list[Edges]:

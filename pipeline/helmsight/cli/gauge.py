@@ -12,6 +12,7 @@ from helmsight.workflows.photos import PhotoBatch
 
 @click.command()
 @options.inputs
+@options.mirror
 @options.dial
 @click.option("--dial", "file", type=options.PATH, metavar="FILE", help="From `calibrate dial`.")
 @options.as_json
@@ -19,6 +20,7 @@ from helmsight.workflows.photos import PhotoBatch
 @options.runs_networks
 def gauge(
     inputs: tuple[Path, ...],
+    mirror: bool,
     as_json: bool,
     draw: Path | None,
     engines: EngineOptions,
@@ -26,6 +28,6 @@ def gauge(
 ) -> int:
     """Find the analogue dials in photos, and read them."""
     dial = dial_setup(**given)
-    batch = PhotoBatch(inputs, draw, "gauge")
+    batch = PhotoBatch(inputs, draw, "gauge", mirror=mirror)
     with GaugeReader(**vars(engines)) as reader:
         return batch.process(lambda image: reader.read_as(image, dial), as_json=as_json)

@@ -29,6 +29,7 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON lines
 inputs = click.argument("inputs", metavar="IMAGE|DIR...", nargs=-1, required=True, type=PATH)
 draw = click.option("--draw", type=PATH, metavar="DIR", help="Write annotated copies here.")
 out = click.option("--out", type=PATH, metavar="DIR", required=True, help="For DIR/<stem>.png.")
+mirror = click.option("--mirror", is_flag=True, help="The pictures have left and right swapped.")
 camera = click.option(
     "--camera", type=PATH, metavar="FILE", help="A ROS, OpenCV or Kalibr calibration."
 )

@@ -30,6 +30,7 @@ from helmsight.tasks.table import TASKS
     multiple=True,
     help="With no config: what to run.  [default: sealine]",
 )
+@options.mirror
 @options.camera
 @options.hfov
 @click.option("--fps", type=options.Between(0.001, 1000), help="The frame rate of an image folder.")
@@ -70,7 +71,9 @@ def replay(engines: EngineOptions, **given: Any) -> int:
     refuse_overwriting(filter(None, [table, report, given["video"]]), inputs)
 
     config = load_config(given["config"]) if given["config"] else None
-    choice = Choice(config, given["topic"], given["tasks"], given["camera"], given["hfov"])
+    choice = Choice(
+        config, *(given[name] for name in ("topic", "tasks", "camera", "hfov", "mirror"))
+    )
     serial = NmeaSettings(port=given["serial"], baud=given["baud"]) if given["serial"] else None
     same = {name: given[name] for name in ("fps", "realtime", "video", "report", "as_json")}
     request = ReplayRequest(recordings[0], choice, engines, span, serial=serial, **same)

@@ -10,6 +10,7 @@ from helmsight.workflows.maps import MapBatch
 
 @click.command()
 @options.inputs
+@options.mirror
 @options.out
 @options.camera
 @options.hfov
@@ -18,6 +19,7 @@ from helmsight.workflows.maps import MapBatch
 @options.runs_networks
 def scene(
     inputs: tuple[Path, ...],
+    mirror: bool,
     out: Path,
     camera: Path | None,
     hfov: float | None,
@@ -29,6 +31,6 @@ def scene(
 
     Bearings need --camera or --hfov. This is not a collision-avoidance sensor.
     """
-    batch = MapBatch(inputs, out, draw, "scene")
+    batch = MapBatch(inputs, out, draw, "scene", mirror=mirror)
     with SceneLabeller(camera=camera, hfov_deg=hfov, **vars(engines)) as labeller:
         return batch.process(lambda image: [labeller.label(image)], as_json=as_json)

@@ -11,6 +11,7 @@ from helmsight.workflows.photos import PhotoBatch
 
 @click.command()
 @options.inputs
+@options.mirror
 @click.option("--model", type=click.Choice(["default", "paper"]), default="default")
 @options.camera
 @options.hfov
@@ -19,6 +20,7 @@ from helmsight.workflows.photos import PhotoBatch
 @options.runs_networks
 def sealine(
     inputs: tuple[Path, ...],
+    mirror: bool,
     model: Literal["default", "paper"],
     camera: Path | None,
     hfov: float | None,
@@ -27,6 +29,6 @@ def sealine(
     engines: EngineOptions,
 ) -> int:
     """Find the sea-line, roll and pitch in photos. Pitch needs --camera or --hfov."""
-    batch = PhotoBatch(inputs, draw, "sealine")
+    batch = PhotoBatch(inputs, draw, "sealine", mirror=mirror)
     with SeaLineFinder(model, camera=camera, hfov_deg=hfov, **vars(engines)) as finder:
         return batch.process(lambda image: [finder.find(image)], as_json=as_json)

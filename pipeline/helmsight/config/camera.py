@@ -45,6 +45,7 @@ class CameraSettings(Settings):
     tasks: Annotated[list[_TaskName], Field(min_length=1)]
     size: tuple[PositiveInt, PositiveInt] | None = None
     fps: PositiveInt | None = None
+    mirror: bool = False
     hfov_deg: float | None = None
     calibration: NearbyPath | None = None
     mount: MountTable | None = None
@@ -82,7 +83,7 @@ class CameraSettings(Settings):
         return Camera(lens, self.hfov_deg, mount, self.height_m, self.min_shore_distance_m)
 
     def camera_source(self) -> Source:
-        return Source(self.source, self.size, self.fps)
+        return Source(self.source, self.size, self.fps, self.mirror)
 
     def setups(self, camera: str, gauges: Mapping[str, GaugeSettings]) -> list[TaskSetup]:
         """In the order of their priority."""

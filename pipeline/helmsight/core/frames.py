@@ -54,6 +54,11 @@ def shrunk(image: Image, zoom: float) -> Image:
     return cv2.resize(image, size)
 
 
+def unmirrored(pixels: Array) -> Array:
+    """A picture that had left and right swapped, the right way round."""
+    return cv2.flip(pixels, 1)
+
+
 def as_jpeg(image: Image, quality: int) -> Array:
     """The file's bytes, as uint8."""
     return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]

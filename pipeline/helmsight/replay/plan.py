@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from helmsight.black_box.notes import read_notes
+from helmsight.black_box.notes import Recorded, read_notes
 from helmsight.calibration.camera import Camera
 from helmsight.calibration.lens_file import load_lens
 from helmsight.config.vessel import Config
@@ -27,6 +27,7 @@ class Choice:
     tasks: tuple[str, ...]
     camera: Path | None
     hfov: float | None
+    mirror: bool = False
 
     def __post_init__(self) -> None:
         if self.config and self.overrides:
@@ -45,6 +46,8 @@ class Plan:
     cameras: dict[str, str]
     """The camera's name for each stream that is replayed."""
     setups: list[TaskSetup]
+    mirrored: set[str]
+    """The cameras whose pictures are still to be turned the right way round."""
     drift_limits_deg: dict[str, float] = field(default_factory=dict)
 
 
@@ -54,15 +57,22 @@ def plan(recording: Recording, choice: Choice, scratch: Path) -> Plan:
     recorded = read_notes(notes, scratch, str(recording.path)) if notes else None
     config = choice.config or (recorded.config if recorded and not choice.overrides else None)
     if config is None:
-        return _plan_without_config(recording, choice)
+        return _plan_without_config(recording, choice, recorded)
     cameras = _match(recording, config, choice.topic, recorded.cameras if recorded else {})
+    mirrored = {
+        name
+        for stream, name in cameras.items()
+        if (choice.mirror or config.cameras[name].mirror) and not _is_corrected(recorded, stream)
+    }
     setups = [
-        replace(setup, geometry=recording.with_own_lens(setup.geometry, stream))
+        replace(
+            setup, geometry=recording.with_own_lens(setup.geometry, stream, mirror=name in mirrored)
+        )
         for stream, name in cameras.items()
         for setup in config.setups(name)
     ]
     if recorded is None:
-        return Plan(cameras, setups)
+        return Plan(cameras, setups, mirrored)
     if choice.topic is None:
         # A camera that was dead throughout has no topic, and its gauges raised alarms aboard.
         dead = set(recorded.cameras.values()) - set(cameras.values())
@@ -70,16 +80,23 @@ def plan(recording: Recording, choice: Choice, scratch: Path) -> Plan:
     if frame_hz := recorded.frame_hz:
         setups = [replace(x, rate_hz=min(x.rate_hz or frame_hz, frame_hz)) for x in setups]
     given = choice.config.drift_limits_deg() if choice.config else None
-    return Plan(cameras, setups, recorded.drift_limits_deg if given is None else given)
+    return Plan(cameras, setups, mirrored, recorded.drift_limits_deg if given is None else given)
 
 
-def _plan_without_config(recording: Recording, choice: Choice) -> Plan:
+def _is_corrected(recorded: Recorded | None, stream: str) -> bool:
+    """A black box holds a mirrored camera's frames as the tasks got them."""
+    camera = recorded and recorded.config.cameras.get(recorded.cameras.get(stream, ""))
+    return bool(camera and camera.mirror)
+
+
+def _plan_without_config(recording: Recording, choice: Choice, recorded: Recorded | None) -> Plan:
     stream = recording.choose(choice.topic)
     name, tasks = stream or choice.topic or str(recording.path), choice.tasks or ["sealine"]
     lens = load_lens(choice.camera) if choice.camera else None
-    geometry = recording.with_own_lens(Camera(lens, choice.hfov), stream)
+    mirror = choice.mirror and not _is_corrected(recorded, stream)
+    geometry = recording.with_own_lens(Camera(lens, choice.hfov), stream, mirror=mirror)
     setups = [task_setup(task, name, geometry=geometry) for task in dict.fromkeys(tasks)]
-    return Plan({stream: name}, setups)
+    return Plan({stream: name}, setups, {name} if mirror else set())
 
 
 def _match(

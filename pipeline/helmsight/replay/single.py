@@ -100,7 +100,7 @@ def _decoding(planned: Plan, *, is_drawn: bool) -> Decoding:
     """A task that samples its pictures sees the same ones, whatever else is asked for."""
     rows = [setup.task.enough_rows for setup in planned.setups]
     enough_rows = max(filter(math.isfinite, rows), default=math.inf)
-    return Decoding(enough_rows, whole=is_drawn or math.inf in rows)
+    return Decoding(enough_rows, whole=is_drawn or math.inf in rows, mirrored=planned.mirrored)
 
 
 class _Writers:

@@ -18,6 +18,8 @@ class Source:
     """A local camera is asked for this size, and any other source is scaled to it."""
     fps: int | None = None
     """A local camera is asked for this rate."""
+    mirror: bool = False
+    """Whether its pictures come with left and right swapped."""
 
     def __repr__(self) -> str:
         return f"Source({without_passwords(self.address)!r})"

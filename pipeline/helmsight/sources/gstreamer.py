@@ -11,7 +11,7 @@ import numpy as np
 from helmsight.core.arrays import Image
 from helmsight.core.clock import SYSTEM_CLOCK, Clock
 from helmsight.core.errors import ConfigError, InputError
-from helmsight.core.frames import Frame
+from helmsight.core.frames import Frame, unmirrored
 from helmsight.core.pictures import BgrPicture
 from helmsight.sources.addresses import HARDWARE_ELEMENTS, Source, without_passwords
 from helmsight.sources.freshness import RemoteClock
@@ -95,7 +95,7 @@ class GstCamera:
     ) -> None:
         self._gst, self._video, glib = gstreamer()
         self._name, self._latency_s, self._clock = name, latency_s, clock
-        self._file = source.file
+        self._file, self._mirror = source.file, source.mirror
         self._remote_clock = RemoteClock() if source.is_remote else None
         self._delivered = False
         self._frames_this_lap = 0
@@ -137,7 +137,7 @@ class GstCamera:
         image = self._pixels(sample.get_buffer(), info)
         return Frame(
             self._name,
-            BgrPicture(image),
+            BgrPicture(unmirrored(image) if self._mirror else image),
             time_s,
             arrived_s - age_s,
             info.par_n / info.par_d,

@@ -13,7 +13,7 @@ from PIL import Image as Pillow
 
 from helmsight.core.arrays import Array, Image
 from helmsight.core.errors import InputError
-from helmsight.core.frames import MAX_SIDE_PX, as_bgr
+from helmsight.core.frames import MAX_SIDE_PX, as_bgr, unmirrored
 
 MAX_PIXELS = 64_000_000
 
@@ -44,9 +44,10 @@ def check_size(path: Path | str, width: int, height: int) -> None:
         raise InputError(f"{path} ({width}x{height}) {_TOO_LARGE}")
 
 
-def read_image(path: Path) -> Image:
+def read_image(path: Path, *, mirror: bool = False) -> Image:
     """The picture, turned upright by its EXIF tag. Its size is checked before it is decoded."""
-    return as_bgr(read_pixels(path))
+    image = as_bgr(read_pixels(path))
+    return unmirrored(image) if mirror else image
 
 
 def read_pixels(path: Path) -> Array:
@@ -54,9 +55,9 @@ def read_pixels(path: Path) -> Array:
     return _read(path, partial(_pixels, path))
 
 
-def try_image(path: Path) -> Image | InputError:
+def try_image(path: Path, *, mirror: bool = False) -> Image | InputError:
     try:
-        return read_image(path)
+        return read_image(path, mirror=mirror)
     except InputError as error:
         return error
 

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,7 +15,7 @@ from helmsight.calibration.lens import Lens
 from helmsight.core.arrays import Array
 from helmsight.core.depth import BitDepth
 from helmsight.core.errors import ConfigError, InputError
-from helmsight.core.frames import Frame, as_bgr
+from helmsight.core.frames import Frame, as_bgr, unmirrored
 from helmsight.core.pictures import BgrPicture, Picture
 from helmsight.core.samples import Sample
 from helmsight.core.settings import suggest
@@ -49,6 +49,8 @@ class Decoding:
     """A decoder may leave this many rows to be sampled, in any form, where that is quicker."""
     whole: bool = True
     """Whether `image` will be asked for, and so is best made ahead on a decoder's thread."""
+    mirrored: Collection[str] = ()
+    """The cameras whose pictures were recorded with left and right swapped."""
 
 
 @dataclass(frozen=True)
@@ -106,10 +108,12 @@ class Recording(ABC):
     def lens(self, stream: str) -> Lens | None:
         return None
 
-    def with_own_lens(self, camera: Camera, stream: str) -> Camera:
-        """Unless the camera is given one."""
-        given = camera.calibration or camera.hfov_deg is not None
-        return camera if given else replace(camera, calibration=self.lens(stream))
+    def with_own_lens(self, camera: Camera, stream: str, *, mirror: bool = False) -> Camera:
+        """Unless the camera is given one. It is of the pictures as recorded, so mirrored too."""
+        if camera.calibration or camera.hfov_deg is not None:
+            return camera
+        lens = self.lens(stream)
+        return replace(camera, calibration=lens.mirrored() if lens and mirror else lens)
 
     def parts(self) -> list["Recording"]:
         """Stretches that were recorded with the same settings."""
@@ -165,6 +169,9 @@ def _decode(samples: _Batch, pending: Pending | None, decoding: Decoding) -> _Ba
     if pending is None:
         return samples
     decoded = pending()
+    if isinstance(decoded, Decoded) and decoded.camera in decoding.mirrored:
+        pixels = decoded.pixels.image if isinstance(decoded.pixels, Picture) else decoded.pixels
+        decoded = decoded._replace(pixels=picture_of(unmirrored(pixels)))
     if decoding.whole and isinstance(decoded, Decoded) and isinstance(decoded.pixels, Picture):
         decoded.pixels.prepare()
     return [*samples, decoded]

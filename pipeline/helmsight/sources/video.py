@@ -44,16 +44,31 @@ def _bgr_from_yuv(*, bt709: bool, full_range: bool) -> Array:
     return np.column_stack([matrix, -matrix @ (0 if full_range else 16, 128, 128)])
 
 
+def _is_reflected(picture: av.VideoFrame) -> bool:
+    """Whether its display matrix, FFmpeg's nine int32, mirrors it as well as turning it."""
+    try:
+        matrix: Any = picture.side_data.get("DISPLAYMATRIX")
+    except ValueError:  # PyAV raises on a kind of side data that is newer than itself.
+        return False
+    if matrix is None:
+        return False
+    return bool(np.linalg.det(np.frombuffer(matrix, np.int32).reshape(3, 3)[:2, :2]) < 0)
+
+
 class Converter:
     """For one stream. Pictures of `enough_rows` or more are left as planes."""
 
     def __init__(self, camera: str, enough_rows: float, pixel_aspect: float = 1.0) -> None:
         self._camera, self._enough_rows, self._aspect = camera, enough_rows, pixel_aspect
         self._reformatter, self._lock = VideoReformatter(), threading.Lock()
+        self._is_reflected: bool | None = None
 
     def frame(self, picture: av.VideoFrame, time_s: float) -> Decoded:
+        if self._is_reflected is None:  # Only once: PyAV's side data keeps its picture alive.
+            self._is_reflected = _is_reflected(picture)
         turns, layout = round(picture.rotation / 90) % 4, picture.format.name
-        if picture.height >= self._enough_rows and layout in _PLANAR and not turns:
+        is_upright = not (turns or self._is_reflected)
+        if picture.height >= self._enough_rows and layout in _PLANAR and is_upright:
             yuv = [
                 np.ndarray((x.height, x.width), np.uint8, x, 0, (x.line_size, 1))  # type: ignore[arg-type]
                 for x in picture.planes
@@ -63,7 +78,9 @@ class Converter:
             size = picture.width, picture.height
             planes = PlanarPicture(yuv, size, partial(self._image, picture), to_bgr)
             return Decoded(self._camera, planes, time_s, self._aspect)
-        image = np.ascontiguousarray(np.rot90(self._image(picture), turns))
+        # `rotation` says where the x axis goes, which leaves any reflection to the y axis.
+        image = self._image(picture)[:: -1 if self._is_reflected else 1]
+        image = np.ascontiguousarray(np.rot90(image, turns))
         return Decoded(self._camera, BgrPicture(image), time_s, self._aspect ** (-1) ** turns)
 
     def _image(self, picture: av.VideoFrame) -> Image:

@@ -15,6 +15,7 @@ from helmsight.calibration.lens_fit import fit_lens
 from helmsight.calibration.targets import SQUARE_MM, SQUARES, Sighting, find_target, target_picture
 from helmsight.core.arrays import Image
 from helmsight.core.errors import InputError
+from helmsight.core.frames import unmirrored
 from helmsight.core.paths import refuse_existing, refuse_overwriting
 from helmsight.sources.images import is_image_name, list_images, read_image
 from helmsight.sources.recordings import open_recording
@@ -26,7 +27,13 @@ _PAGE_MM, _DOTS_PER_MM = (297, 210), 10
 
 
 def calibrate_camera(
-    inputs: Sequence[Path], out: Path, board: tuple[int, int] | None, *, fisheye: bool, force: bool
+    inputs: Sequence[Path],
+    out: Path,
+    board: tuple[int, int] | None,
+    *,
+    fisheye: bool,
+    mirror: bool,
+    force: bool,
 ) -> str:
     refuse_overwriting([out], inputs)
     refuse_existing(out, force=force)
@@ -39,7 +46,7 @@ def calibrate_camera(
                 f"{path} is {image.shape[1]}x{len(image)}, and the pictures before it "
                 f"{size[0]}x{size[1]}. Give pictures of one camera, all one way up."
             )
-        sightings += filter(None, [find_target(image, board)])
+        sightings += filter(None, [find_target(unmirrored(image) if mirror else image, board)])
     fit = fit_lens(sightings, size or (1, 1), fisheye=fisheye)
     save_lens(fit.lens, out)
     return (

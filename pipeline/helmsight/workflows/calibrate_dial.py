@@ -27,13 +27,13 @@ _SAME_TICK_RAD = 0.06
 
 
 def calibrate_dial(
-    photo: Path, out: Path, given: DialSetup, options: EngineOptions, *, force: bool
+    photo: Path, out: Path, given: DialSetup, options: EngineOptions, *, mirror: bool, force: bool
 ) -> str:
     """Returns what to tell the operator."""
     preview = out.with_name(f"{out.stem}.preview.jpg")
     refuse_overwriting([out, preview], [photo])
     refuse_existing(out, force=force)
-    image = read_image(photo)
+    image = read_image(photo, mirror=mirror)
     with EngineSet(options) as engines:
         analysis = _only(DialReader.open(engines.open).read(image, given), photo)
     maps, layout, reading = analysis.maps, analysis.layout, analysis.reading

@@ -34,9 +34,10 @@ def calibrate_mount(
     out: Path,
     options: EngineOptions,
     *,
+    mirror: bool,
     force: bool,
 ) -> str:
-    camera = recording.with_own_lens(camera, recording.choose(topic))
+    camera = recording.with_own_lens(camera, recording.choose(topic), mirror=mirror)
     if camera.calibration is None and camera.hfov_deg is None:
         raise ConfigError("The mount's pitch needs the lens. Give --camera or --hfov.")
     refuse_overwriting([out], recording.files)
@@ -44,7 +45,8 @@ def calibrate_mount(
     downs, frames = [], 0
     with EngineSet(options) as engines:
         job = Job(task_setup("sealine", "camera", geometry=camera), engines.open)
-        pictures = recording.frames("camera", topic, Decoding(ENOUGH_ROWS, whole=False))
+        decoding = Decoding(ENOUGH_ROWS, whole=False, mirrored=["camera"] if mirror else [])
+        pictures = recording.frames("camera", topic, decoding)
         for frame in tqdm(pictures, total=recording.frame_count, disable=None):
             if isinstance(frame, InputError):
                 log.warning("%s", frame)

@@ -14,8 +14,10 @@ from helmsight.workflows.photos import PhotoBatch
 class MapBatch(PhotoBatch):
     """Maps go to `out`/<stem>.png."""
 
-    def __init__(self, inputs: Sequence[Path], out: Path, draw: Path | None, task: str) -> None:
-        super().__init__(inputs, draw, task)
+    def __init__(
+        self, inputs: Sequence[Path], out: Path, draw: Path | None, task: str, *, mirror: bool
+    ) -> None:
+        super().__init__(inputs, draw, task, mirror=mirror)
         self._maps = {path: out / f"{path.stem}.png" for path in self._paths}
         owners: dict[Path, Path] = {}
         for path, target in self._maps.items():

@@ -24,7 +24,9 @@ log = logging.getLogger(__name__)
 class PhotoBatch:
     """Files and folders of images. Annotated copies go to `draw`/<stem>.<task>.jpg."""
 
-    def __init__(self, inputs: Sequence[Path], draw: Path | None, task: str) -> None:
+    def __init__(
+        self, inputs: Sequence[Path], draw: Path | None, task: str, *, mirror: bool = False
+    ) -> None:
         self._failed = False
         self._paths: list[Path] = []
         for path in inputs:
@@ -40,7 +42,8 @@ class PhotoBatch:
                 count = "" if stems[path.stem] == 1 else f"-{stems[path.stem]}"
                 self._copies[path] = draw / f"{path.stem}.{task}{count}.jpg"
             refuse_overwriting(self._copies.values(), self._paths)
-        self._images = read_ahead((partial(try_image, path) for path in self._paths), ahead=2)
+        readers = (partial(try_image, path, mirror=mirror) for path in self._paths)
+        self._images = read_ahead(readers, ahead=2)
 
     def process(self, measure: Callable[[Image], Sequence[Record]], *, as_json: bool) -> int:
         """Print each photo's records. Returns the exit code."""
