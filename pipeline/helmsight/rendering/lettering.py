@@ -33,7 +33,7 @@ def _typeface(font: str) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
     return ImageFont.truetype(font, _SIZE_PX) if font else ImageFont.load_default(_SIZE_PX)
 
 
-@lru_cache(maxsize=30_000)
+@lru_cache(maxsize=50_000)
 def _glyph(character: str, font: str) -> Array:
     """One character, cut to its ink across and to the digits' height plus a margin down."""
     face = _typeface(font)
@@ -46,8 +46,9 @@ def _glyph(character: str, font: str) -> Array:
     return pixels[:, inked[0] : inked[-1] + 1].copy() if len(inked) else pixels[:, :8]
 
 
+@lru_cache(maxsize=256)
 def letter(text: str, font: str, spacing_px: int) -> Array:
-    """uint8 opacity. Digits fill the middle two thirds of its height."""
+    """uint8 opacity, which is shared. Digits fill the middle two thirds of its height."""
     glyphs = [_glyph(character, font) for character in text]
     gap = np.zeros((len(glyphs[0]), spacing_px), np.uint8)
-    return np.hstack([gap, *(part for glyph in glyphs for part in (glyph, gap))])
+    return np.concatenate([gap, *(part for glyph in glyphs for part in (glyph, gap))], 1)

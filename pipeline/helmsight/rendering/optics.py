@@ -65,6 +65,25 @@ def streak(image: Image, rng: Generator) -> Image:
     return blend(image, tint(rng, 235, 255), opacity)
 
 
+def grime(image: Image, rng: Generator) -> Image:
+    """Specks of dirt, rust or dew, thicker in some places than in others."""
+    cells = int(rng.integers(20, 110))
+    field = smooth_field(rng, image.shape, cells, cells) + 0.6 * smooth_field(
+        rng, image.shape, 4, 4
+    )
+    opacity = np.clip((field - rng.uniform(1, 2.4)) * 1.5, 0, rng.uniform(0.2, 0.8))
+    return blend(image, tint(rng, 20, 255, 18), opacity)
+
+
+def shake(image: Image, rng: Generator, length_px: float) -> Image:
+    """The blur of a camera that moves."""
+    kernel: Array = np.zeros((2 * int(length_px / 2) + 3,) * 2, np.uint8)
+    turn = rng.uniform(0, np.pi)
+    ends = len(kernel) // 2 + np.outer([-1, 1], [np.cos(turn), np.sin(turn)]) * length_px / 2
+    cv2.polylines(kernel, [ends.round().astype(np.int32)], False, 255, 1, cv2.LINE_AA)
+    return cv2.filter2D(image, -1, kernel / np.float32(kernel.sum()))
+
+
 def add_noise(image: Image, rng: Generator, deviation: float) -> Image:
     grain = _grain()
     start = int(rng.integers(grain.size // 2))

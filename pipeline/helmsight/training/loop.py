@@ -14,6 +14,7 @@ from torch.utils.data import DataLoader, Dataset
 from tqdm import tqdm
 
 from helmsight.training.checkpoint import Parts, resume, save, start_from
+from helmsight.training.echo import Echo
 from helmsight.training.hardware import autocast, best_device
 from helmsight.training.mobilenet import MobileNetTrunk
 from helmsight.training.recipe import Recipe, WithTrunk
@@ -93,10 +94,11 @@ def train(
         average.n_averaged.fill_(1)
         log.info("Resuming from step %d of %d.", done, recipe.steps)
 
+    fresh, echo = math.ceil(recipe.batch / recipe.echo), Echo(recipe.batch)
     batches = DataLoader(
         _Samples(task),
-        batch_size=recipe.batch,
-        sampler=range(done * recipe.batch, recipe.steps * recipe.batch),
+        batch_size=fresh,
+        sampler=range(done * fresh, recipe.steps * fresh),
         num_workers=workers,
         pin_memory=device.type == "cuda",
     )
@@ -105,7 +107,8 @@ def train(
     totals: dict[str, list[float]] = defaultdict(list)
     progress = tqdm(batches, initial=done, total=recipe.steps, unit="step", disable=None)
     for step, batch in enumerate(progress, done + 1):
-        batch = task.prepared({k: v.to(device, non_blocking=True) for k, v in batch.items()})
+        batch = {name: x.to(device, non_blocking=True) for name, x in batch.items()}
+        batch = task.prepared(echo.draw(batch) if recipe.echo > 1 else batch)
         with autocast(device):
             outputs = forward(batch["image"])
         terms = losses(tuple(output.float() for output in outputs), batch)

@@ -40,6 +40,8 @@ class Recipe(Settings):
     seed: NonNegativeInt = 0
     steps: PositiveInt
     batch: PositiveInt
+    echo: PositiveInt = 1
+    """How often a sample is shown, on average. It spares a fast device the wait for new ones."""
     learning_rate: PositiveFloat
     weight_decay: NonNegativeFloat = 0.02
     height: PositiveInt

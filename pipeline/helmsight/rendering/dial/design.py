@@ -1,26 +1,26 @@
 """Random instruments: a housing, one or two scales, a needle and the clutter around them."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 from numpy.random import Generator
 
 from helmsight.core.arrays import Array
-from helmsight.rendering.dial.marks import Mark, Shape, Text, band, bars, disc, polar, rectangle
-from helmsight.rendering.dial.needles import Needle, random_needle, random_red
+from helmsight.rendering.dial.housing import Kind, random_housing
+from helmsight.rendering.dial.marks import Mark, Shape, Text, disc, polar
+from helmsight.rendering.dial.needles import Needle, hair_needle, random_needle, random_red
+from helmsight.rendering.dial.ornaments import random_label, random_ornaments
 from helmsight.rendering.dial.scales import PrintedScale, ScaleStyle, random_scale
 from helmsight.rendering.dial.words import Room, random_words
 from helmsight.rendering.optics import tint
 
-Kind = Literal["round", "square", "corner", "window", "offset", "bare"]
 _KINDS: dict[Kind, float] = {
-    "round": 0.6,
-    "square": 0.07,
-    "corner": 0.12,
-    "window": 0.07,
-    "offset": 0.08,
-    "bare": 0.06,
+    "round": 0.58,
+    "square": 0.05,
+    "corner": 0.1,
+    "window": 0.11,
+    "offset": 0.11,
+    "bare": 0.05,
 }
 
 
@@ -51,11 +51,12 @@ def random_dial(rng: Generator, fonts: tuple[str, ...], kind: Kind | None = None
     face, ink, needle_colour = _palette(rng)
     first, last = _sweep(rng, kind)
     weight = rng.uniform(0.55, 0.85) if kind in ("corner", "window") else 1.0
-    height = (rng.uniform(0.2, 0.3) if rng.random() < 0.1 else rng.uniform(0.085, 0.2)) * weight
-    stretch = rng.uniform(0.55, 1.15)
-    font = fonts[rng.integers(len(fonts))]
-    lettering = Text("0", np.zeros(2), height, ink, font, 0, stretch, int(rng.integers(1, 6)))
-    outside = rng.random() < (0.17 if kind == "round" else 0.7)
+    height = (rng.uniform(0.2, 0.34) if rng.random() < 0.12 else rng.uniform(0.075, 0.2)) * weight
+    stretch = rng.uniform(0.55, 1.15) if rng.random() < 0.88 else rng.uniform(1.15, 1.7)
+    font, slant = fonts[rng.integers(len(fonts))], rng.uniform(0.1, 0.35) * (rng.random() < 0.06)
+    spacing = int(rng.integers(1, 6))
+    lettering = Text("0", np.zeros(2), height, ink, font, 0, stretch, spacing, slant)
+    outside = rng.random() < (0.17 if kind == "round" and abs(last - first) > 2.4 else 0.7)
     style = ScaleStyle(
         lettering,
         ticks_inward=outside == (rng.random() < 0.2),
@@ -65,34 +66,37 @@ def random_dial(rng: Generator, fonts: tuple[str, ...], kind: Kind | None = None
         uneven_odds=0.6 if kind == "corner" else 0.08,
     )
     scales = _scales(rng, first, last, style)
-    outline, centre, under, over = _housing(rng, kind, (first, last), scales[0].extent[1], face)
-    under += _ornaments(rng, scales, face, ink)
+    outline, centre, under, over = random_housing(
+        rng, kind, (first, last), scales[0].extent[1], face
+    )
+    under += random_ornaments(rng, scales, face, lettering)
     under += [mark for scale in scales for mark in (*scale.marks, *scale.numerals)]
     small = None
     if kind in ("round", "offset") and rng.random() < (0.4 if abs(last - first) < 4.4 else 0.04):
         marks, small = _sub_dial(rng, style, needle_colour, centre, (first + last) / 2)
         under += marks
     hub, covers = _hub(rng, face, needle_colour, min(0.6, scales[-1].extent[0] - 0.03))
-    hidden = [mark.polygons for mark in over + hub if isinstance(mark, Shape)]
-    room = Room(outline, hidden if small is None else [*hidden, small])
-    words = random_words(rng, scales, lettering, fonts, room)
+    hidden = [
+        mark.polygons for mark in over + hub if isinstance(mark, Shape) and mark.polygons.ndim == 2
+    ]
+    if small is not None:
+        hidden.append(small)
+    elif 3.5 < abs(last - first) < 5 and rng.random() < 0.2:
+        marks, label = random_label(rng, lettering, (first + last) / 2 + np.pi)
+        (over if rng.random() < 0.5 else under).extend(marks)
+        hidden.append(label)
+    words = random_words(rng, scales, lettering, fonts, Room(outline, hidden))
     under += words
-    length = rng.uniform(0.95, 1.06) if covers or rng.random() < 0.75 else rng.uniform(0.72, 0.95)
-    needle = random_needle(rng, needle_colour, length, weight**2)
-    drag_odds = 0.12 if face.mean() > 128 else 0.4
-    if kind in ("round", "offset") and not _is_red(needle_colour) and rng.random() < drag_odds:
-        drag = random_needle(rng, random_red(rng), rng.uniform(0.8, 1.05))
-        (over if rng.random() < 0.6 else under).extend(
-            drag.at(first + rng.random() * (last - first), np.zeros(2))
-        )
+    length = rng.uniform(0.93, 1.08) if covers or rng.random() < 0.72 else rng.uniform(0.72, 0.95)
+    length *= rng.uniform(1, 1.15) if outside and rng.random() < 0.3 else 1
+    if rng.random() < {"window": 0.5, "corner": 0.15}.get(kind, 0.02):
+        needle = hair_needle(rng, random_red(rng) if rng.random() < 0.5 else needle_colour, face)
+    else:
+        needle = random_needle(rng, needle_colour, length, weight**2)
     if kind in ("corner", "window"):
         over = hub + over if rng.random() < 0.3 else over
         return Dial(outline, under, over, scales, words, needle)
     return Dial(outline, under, over + hub, scales, words, needle, small)
-
-
-def _is_red(colour: Array) -> bool:
-    return bool(colour[2] > colour[0] + 60)
 
 
 def _palette(rng: Generator) -> tuple[Array, Array, Array]:
@@ -102,14 +106,18 @@ def _palette(rng: Generator) -> tuple[Array, Array, Array]:
         face, ink = tint(rng, 165, 255, 6), tint(rng, 0, 75)
     elif style < 0.73:
         face, ink = rng.uniform([40, 110, 140], [200, 230, 250]), tint(rng, 0, 50)
-    elif style < 0.92:
+    elif style < 0.75:
+        face, ink = rng.uniform(20, 170, 3), tint(rng, 200, 255)
+    elif style < 0.94:
         face, ink = tint(rng, 0, 85, 9), tint(rng, 180, 255)
     else:
         face, ink = (
             tint(rng, 0, 45),
             rng.permutation([255, rng.uniform(40, 255), rng.uniform(20, 200)]),
         )
-    if rng.random() < 0.24:
+    if rng.random() < 0.03:
+        return face, ink, rng.permutation([rng.uniform(160, 255), rng.uniform(0, 220), 20])
+    if rng.random() < (0.2 if face.mean() > 128 else 0.4):
         return (
             face,
             ink,
@@ -126,9 +134,9 @@ def _sweep(rng: Generator, kind: Kind) -> tuple[float, float]:
     elif kind == "window":
         sweep = rng.uniform(65, 115)
     elif kind in ("offset", "bare"):
-        sweep = rng.uniform(90, 220)
+        sweep = rng.uniform(70, 220)
     else:
-        sweep = rng.normal(270, 7) if rng.random() < 0.55 else rng.uniform(130, 335)
+        sweep = rng.normal(270, 7) if rng.random() < 0.55 else rng.uniform(85, 335)
         sweep = 360 if rng.random() < 0.03 else sweep
         middle = 180 if sweep == 360 else rng.uniform(-90, 90) * (rng.random() < 0.14)
     if rng.random() < 0.08:
@@ -164,104 +172,6 @@ def _scales(rng: Generator, first: float, last: float, style: ScaleStyle) -> lis
     return [outer, random_scale(rng, first + short[0], last - short[1], inner_style)]
 
 
-def _housing(
-    rng: Generator, kind: Kind, ends: tuple[float, float], reach: float, face: Array
-) -> tuple[Array, Array, list[Mark], list[Mark]]:
-    """The outline, its centre, and what is painted under and over the needle."""
-    printed = np.vstack([polar(np.linspace(*ends, 32), reach), disc((0, 0), 0.1)])
-    centre, half = (printed.max(0) + printed.min(0)) / 2, np.ptp(printed, axis=0) / 2
-    margin = rng.uniform(0.01, 0.14)
-    if kind == "bare":
-        return rectangle(centre, *half + margin / 2), centre, [Shape(disc(centre, 4), face)], []
-    if kind in ("round", "square"):
-        centre, half = np.zeros(2), np.full(2, reach)
-    elif kind == "offset":
-        centre = centre * rng.uniform(0.2, 1)
-        half = np.full(2, np.linalg.norm(printed - centre, axis=1).max())
-    elif kind == "window":
-        half = half + rng.uniform(0, [0.08, 0.25])
-    half = half + margin
-    rim = rng.uniform(0.04, 0.7 if kind == "window" else 0.3) * half.min()
-    metal = tint(rng, 10, 235, 30 if rng.random() < 0.25 else 5)
-    circular = kind in ("round", "offset") or (kind == "window" and rng.random() < 0.35)
-    if circular and kind == "window":
-        half = np.full(2, np.linalg.norm(printed - centre, axis=1).max() + margin)
-
-    def border(grow: float) -> Array:
-        return disc(centre, half[0] + grow) if circular else rectangle(centre, *half + grow)
-
-    behind: list[Mark] = [
-        Shape(rectangle(centre + polar(np.pi, half[1] + rim), 0.15, 0.5), tint(rng, 60, 200, 25)),
-        Shape(border(rim) + rng.normal(0, 0.08, 2), metal * 0.6),
-    ]
-    under = behind[rng.integers(3) :]
-    for grow in [rim, *np.sort(rng.uniform(0, rim, rng.integers(0, 4)))[::-1]]:
-        under.append(Shape(border(grow), np.clip(metal + rng.normal(0, 45), 0, 255)))
-    for _ in range(rng.integers(0, 5) * circular):
-        start, radius = rng.uniform(0, 7), half[0] + rim * rng.uniform(0.1, 0.7)
-        shine = band(start, start + rng.uniform(0.1, 1.5), radius, radius + rim * 0.3) + centre
-        under.append(Shape(shine, tint(rng, 0, 255)))
-    under.append(Shape(border(0), face))
-
-    over: list[Mark] = []
-    cover = np.clip(face - rng.uniform(-10, 40), 0, 255) if rng.random() < 0.55 else metal
-    if kind == "corner" and rng.random() < 0.85:
-        corner, size = centre + half, rng.uniform(0.3, 0.7)
-        shapes = [
-            [(0, 0), (-1.3, 0), (0, -1.3)],
-            [(0, 0), (-1, 0), (-0.9, -0.6), (-0.6, -0.9), (0, -1)],
-        ]
-        over.append(Shape(corner + size * np.array(shapes[rng.integers(2)]), cover))
-    if kind == "window" and rng.random() < 0.8:
-        top = -rng.uniform(0, 0.35)
-        outline = border(0)
-        over.append(Shape(np.column_stack([outline[:, 0], np.maximum(outline[:, 1], top)]), cover))
-    if over:
-        over.append(
-            Shape(disc(rng.normal(0, 0.03, 2), rng.uniform(0.02, 0.06)), tint(rng, 20, 200))
-        )
-    return border(rim), centre, under, over
-
-
-def _ornaments(rng: Generator, scales: list[PrintedScale], face: Array, ink: Array) -> list[Mark]:
-    """Rings, screws, logos and the stop pin."""
-    marks: list[Mark] = []
-    room = max(scales[-1].extent[0], 0.25)
-    if rng.random() < 0.2:
-        radius, start = room * rng.uniform(0.5, 1), rng.uniform(0, 7)
-        ring = band(start, start + rng.uniform(3, 6.3), radius * rng.uniform(0.7, 0.98), radius)
-        marks.append(Shape(ring, (face + rng.uniform(0, 255, 3) * 2) / 3))
-    if rng.random() < 0.4:
-        place, metal = rng.uniform([0.15, -0.1], [0.4, 0.35]), tint(rng, 40, 200, 25)
-        for centre in (place, place * (-1, 1)):
-            marks += [
-                Shape(disc(centre, 0.05), metal),
-                Shape(rectangle(centre, 0.04, 0.006), metal / 3),
-            ]
-    if rng.random() < 0.3:
-        centre, size = (
-            np.array([rng.normal(0, 0.1), rng.uniform(-0.4, 0.6)]),
-            rng.uniform(0.05, 0.15),
-        )
-        marks.append(
-            Shape(band(0, 6.3, size * 0.85, size) * (rng.uniform(1, 1.6), 1) + centre, ink)
-        )
-    if rng.random() < 0.2:
-        centre = np.array([rng.normal(0, 0.15), rng.uniform(0.25, 0.7)])
-        marks.append(
-            Shape(rectangle(centre, *rng.uniform(0.03, [0.3, 0.1])), rng.uniform(0, 255, 3))
-        )
-    first, last = scales[0].angles_rad[[0, -1]]
-    if rng.random() < 0.08:
-        set_points = first + rng.random(rng.integers(1, 3)) * (last - first)
-        reach, width = rng.uniform(0.85, 1), rng.uniform(0.04, 0.12)
-        marks.append(Shape(bars(set_points, reach, reach + 0.2, width, 0.1), random_red(rng)))
-    if rng.random() < 0.35:
-        pin = polar(first - np.sign(last - first) * 0.04, rng.uniform(0.65, 0.95))
-        marks.append(Shape(disc(pin, rng.uniform(0.012, 0.028)), tint(rng, 20, 180, 20)))
-    return marks
-
-
 def _sub_dial(
     rng: Generator, style: ScaleStyle, colour: Array, centre: Array, opposite_rad: float
 ) -> tuple[list[Mark], Array]:
@@ -295,7 +205,7 @@ def _hub(rng: Generator, face: Array, colour: Array, room: float) -> tuple[list[
             Shape(disc((0, 0), radius + 0.01), plate * 0.7),
             Shape(disc((0, 0), radius), plate),
         ], True
-    radius = rng.uniform(0.04, 0.15)
+    radius = rng.uniform(0.04, 0.2 if rng.random() < 0.25 else 0.13)
     marks: list[Mark] = [
         Shape(disc((0, 0), radius), colour if rng.random() < 0.7 else tint(rng, 0, 220))
     ]

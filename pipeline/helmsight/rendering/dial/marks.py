@@ -15,7 +15,7 @@ from helmsight.rendering.lettering import BUILT_IN, letter
 
 
 def polar(angle_rad: Array | float, radius: Array | float = 1.0) -> Array:
-    return np.stack([np.sin(angle_rad) * radius, -np.cos(angle_rad) * radius], -1)
+    return np.array([np.sin(angle_rad) * radius, -np.cos(angle_rad) * radius]).T.copy()
 
 
 def project(homography: Array, points: Array) -> Array:
@@ -75,6 +75,7 @@ class Text:
     turn_rad: float = 0.0
     stretch: float = 1.0
     spacing_px: int = 3
+    slant: float = 0.0
 
     def width(self) -> float:
         rows, columns = letter(self.text, self.font, self.spacing_px).shape
@@ -92,7 +93,7 @@ class Text:
     def paint(self, canvas: Image, image_from_plane: Array) -> None:
         ink = letter(self.text, self.font, self.spacing_px)
         centre, along, down = self.frame(image_from_plane)
-        down *= 1.5
+        down = 1.5 * (down - self.slant * along * self.height / self.width())
         reach = (np.abs(along) + np.abs(down)) / 2 + 1
         left, top = np.maximum(centre - reach, 0).astype(int)
         right, bottom = np.maximum(centre + reach + 1, 0).astype(int)

@@ -11,15 +11,20 @@ from helmsight.rendering.dial.marks import Text, polar
 from helmsight.rendering.dial.scales import PrintedScale
 from helmsight.rendering.lettering import chinese_font
 
-_COMMON_UNITS = "bar psi PSI MPa kPa °C °C °C °F °F % % V A kV mA rpm RPM kg/cm²"
+_COMMON_UNITS = "bar bar psi PSI MPa MPa kPa kPa °C °C °C °C °F °F % % V A kV mA rpm RPM kg/cm²"
 _RARE_UNITS = """Bar BAR mbar Psi psig PSIG p.s.i. P.S.I. lb/in² Lb/in² lbf/in² KPa Mpa hPa Pa C F
     kgf/cm² Kg/cm2 kg/cm2 inHg in.Hg in_Hg IN_HG mmHg cmHg mmH2O inH2O atm %RH RH% KV mV kA µA Hz
     kW W VOLTS AMPS AMPERES Volts r/min 1/min U/min min-1 R.P.M. km/h Km/h mph MPH knots KNOTS kn
-    m/s kg lb lbs N kN l/min L/min GPM m³/h"""
-_MULTIPLIERS = "x10 x100 x100 x1000 x1000 x1000 X1000 X100 \u00d71000 \u00d7100 x_1000 x0.1"
+    m/s kg lb lbs N kN l/min L/min GPM m³/h kPaG kPaG KPaG MPaG barg BarG pascals PASCALS °_C °_F
+    DC_VOLTS AC_VOLTS DC_AMPERES D.C._AMPS MILLIAMPERES VOLT KILOVOLTS Celsius CELSIUS Fahrenheit
+    FAHRENHEIT DEG_C DEG_F PERCENT kp/cm² KPA MPA kPa MPa Pa"""
+_MULTIPLIERS = """x10 x100 x100 x1000 x1000 x1000 X1000 X100 X10 \u00d71000 \u00d7100 \u00d710
+    x_1000 X_1000 x_100 X_100 x0.1 THOUSANDS HUNDREDS 1000x 100x"""
 _OTHERS = """OIL TEMP PRESSURE VAC VACUUM EN 837-1 CL 1.6 2.5 KL.1.6 CE No. MADE IN USA 316 SS GAUGE
     TEMPERATURE WATER FUEL AIR SPEED PRESS Tire HYGROMETER THERMOMETER HUMIDITY AC DC 50Hz 20°C
-    MODEL TYPE CLASS USE NO LIQUID ENGINE BOOST TURBO TRIP GB/T 100/5A"""
+    MODEL TYPE CLASS USE NO LIQUID ENGINE BOOST TURBO TRIP GB/T 100/5A EN_837-1 EN_13190 316L WSS
+    SERIES MAX Pressure Gauge Bimetal CHARGE DISCHARGE BATTERY TACHOMETER HOURS METER Auto Marine
+    INSTRUMENTS TUBE SOCKET CL_1.0 1.0 1.5 MC vacuum WINDING RANGE SCALE GERMANY DIESEL LEVEL"""
 
 _Place = tuple[Array, float, float]
 """A centre, a width and a height."""
@@ -57,19 +62,22 @@ def random_words(
             line, font = [_drawn(rng, 0x4E00, 0x5200, 2, 9)], chinese
         letters = sum(map(len, line))
         tallest = (
-            np.exp(rng.uniform(-2.9, -1.1 if letters < 4 else -1.6))
+            np.exp(rng.uniform(-3.0, -1.1 if letters < 4 else -1.6))
             if is_unit
             else rng.uniform(0.035, 0.15)
         )
-        height = min(tallest, rng.uniform(0.7, 1.5) / letters)
+        height = min(tallest, rng.uniform(0.7, 1.7) / letters)
         colour = scales[slot % len(scales)].numerals[0].colour
         colour = colour if rng.random() < 0.88 else rng.uniform(0, 255, 3)
-        spacing, stretch = int(rng.integers(1, 5)), rng.uniform(0.65, 1.1)
+        spacing, stretch = int(rng.integers(1, 6)), rng.uniform(0.65, 1.1)
+        stretch = lettering.stretch if rng.random() < 0.3 else stretch
+        slant = rng.uniform(0.1, 0.35) * (rng.random() < 0.08)
         for _ in range(6 if is_unit else 3):
             centre, turn = _place(rng, scales)
-            style = Text("", centre, height, colour, font, turn, stretch, spacing)
-            placed = _set_line(line, style, rng.uniform(0.5, 0.9))
-            places = [(word.centre, word.width(), height) for word in placed]
+            style = Text("", centre, height, colour, font, turn, stretch, spacing, slant)
+            arrange = _stack if len(line) > 1 and rng.random() < 0.35 else _set_line
+            placed = arrange(line, style, rng.uniform(0.5, 0.9))
+            places = [(word.centre, word.width(), word.height) for word in placed]
             if all(map(room.shows, placed)) and not any(
                 _touch(new, old) for new in places for old in taken
             ):
@@ -142,6 +150,19 @@ def _set_line(line: list[str], style: Text, gap: float) -> list[Text]:
     return [
         replace(style, text=word, centre=style.centre + polar(style.turn_rad + np.pi / 2, middle))
         for word, middle in zip(line, middles, strict=True)
+    ]
+
+
+def _stack(line: list[str], style: Text, gap: float) -> list[Text]:
+    """The words one below the other, the longer ones smaller."""
+    heights = style.height * 1.3 * np.minimum((4 / np.array(list(map(len, line)))) ** gap, 1)
+    pitches = heights * (0.9 + gap)
+    middles = pitches.cumsum() - pitches / 2 - pitches.sum() / 2
+    return [
+        replace(
+            style, text=x, height=height, centre=style.centre + polar(style.turn_rad + np.pi, y)
+        )
+        for x, height, y in zip(line, heights, middles, strict=True)
     ]
 
 

@@ -1,6 +1,5 @@
 """MacuNet (Geng, Shi, Liu, Xiao, Wu and Zhang), with heads for reading the dial."""
 
-from functools import lru_cache
 from pathlib import Path
 from typing import Annotated
 
@@ -13,21 +12,17 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from helmsight.core.arrays import Array, Image
-from helmsight.evaluation.datasets import GaugeLabel, load_labels
+from helmsight.evaluation.datasets import GaugeLabel
 from helmsight.perception.gauge.geometry.maps import STRIDE, Heat, stretch_box
-from helmsight.rendering import optics
 from helmsight.training.gauge import shots, targets
+from helmsight.training.gauge.photos import DialRecipe, read_dials
 from helmsight.training.layers import conv_block, planes, upsampled
 from helmsight.training.losses import quality_focal
-from helmsight.training.recipe import WithHead, WithSources
+from helmsight.training.recipe import WithHead
 from helmsight.training.task import Batch, Network, Sample, TrainingTask
 
-# Rendering costs about as much as learning, so each dial is shown this often, in different light.
-REUSE = 3
-REUSE_WINDOW = 1500
-
 # In the order of `Heat`. A map with many marks gets less weight for each.
-_HEAT_WEIGHTS = (1.0, 1.5, 1.5, 2.5, 0.12, 0.45, 0.45, 0.4)
+_HEAT_WEIGHTS = (1.0, 1.5, 1.5, 3.0, 0.12, 0.45, 0.45, 0.45)
 
 _Crop = tuple[Image, Array | None, dict[Heat, Array]]
 
@@ -110,14 +105,16 @@ def _narrow(inputs: int, outputs: int) -> nn.Module:
     return conv_block(inputs, outputs, 1, relu=False)
 
 
-class MacuRecipe(WithHead, WithSources):
+class MacuRecipe(WithHead, DialRecipe):
     """The input is a square of the recipe's `width`, and the head is that of the masks."""
 
     channels: Annotated[list[PositiveInt], Field(min_length=4, max_length=4)]
     full_resolution: bool = False
     """As published: no strided stem, and a decoder back to the input's size."""
     real_share: Annotated[float, Field(ge=0, le=1)] = 0.1
-    """Of the samples; the rest are rendered."""
+    """Of the samples: labelled photos."""
+    read_share: Annotated[float, Field(ge=0, le=1)] = 0
+    """Of the samples: photos that the shipped models read. The rest are rendered."""
 
 
 class MacuTask(TrainingTask[MacuRecipe]):
@@ -126,13 +123,13 @@ class MacuTask(TrainingTask[MacuRecipe]):
     def __init__(self, recipe: MacuRecipe, data: Path) -> None:
         super().__init__(recipe, data)
         self.size = recipe.width
-        labels = recipe.kept(load_labels(data, GaugeLabel))
+        labels = recipe.labels(data)
         self.backdrops = shots.load_backdrops(labels)
         crops = [pair for label in labels for pair in self._labelled_crops(label)]
         self.real = [crop for crop, _ in crops]
         # Each labelled pixel counts alike, so a large photo is drawn more often than a small one.
         self._real_odds = np.cumsum([area for _, area in crops])
-        self._rendered = lru_cache(REUSE_WINDOW + 100)(self._render)
+        self.read = read_dials(labels) if recipe.read_share else []
 
     def _labelled_crops(self, label: GaugeLabel) -> list[tuple[_Crop, float]]:
         """Each labelled dial, with its area in the photo."""
@@ -161,35 +158,32 @@ class MacuTask(TrainingTask[MacuRecipe]):
         network = MacuNet(recipe.width, recipe.channels, full_resolution=recipe.full_resolution)
         return network.only_head(network.masks) if recipe.head_only else network
 
-    def _render(self, number: int) -> targets.Example:
-        rng = np.random.default_rng([self.recipe.seed, 1, number])
-        shot = shots.random_shot(rng, 2 * self.size, self.backdrops)
-        return targets.rendered_example(shot, self.size)
-
     def sample(self, rng: Generator, index: int) -> Sample:
-        choice = rng.random()
+        choice, weather_odds = rng.random(), 0.93
         if self.real and choice < self.recipe.real_share:
             chosen = np.searchsorted(self._real_odds, rng.random() * self._real_odds[-1])
-            example = targets.real_example(rng, *self.real[chosen])
-        elif choice > 0.985:
+            example, weather_odds = targets.real_example(rng, *self.real[chosen]), 0.35
+        elif self.read and 1 - choice < self.recipe.read_share:
+            dial, weather_odds = self.read[rng.integers(len(self.read))], 0.5
+            example = targets.read_example(rng, dial, self.backdrops, self.size)
+        elif rng.random() < 0.015:
             example = targets.Example.empty(shots.backdrop(rng, self.size, self.backdrops))
         else:
-            delay = int(rng.integers(REUSE_WINDOW)) if index % REUSE else 0
-            example = self._rendered(abs(index // REUSE - delay))
-            if rng.random() < 0.04:
-                texture = optics.soften(shots.backdrop(rng, self.size, self.backdrops), 0.1)
-                example = targets.cover_part(example, rng, texture)
-        image = example.image
-        if example.known.all() or rng.random() < 0.35:
-            image = shots.weathered(image, rng, self.backdrops, 0.3)
-        return {**vars(example), "image": image}
+            shot = shots.random_shot(rng, 2 * self.size, self.backdrops)
+            view, needle_rad = shot.image_from_plane, shot.needle_rad
+            hidden = shots.spoil(shot.image, rng, view, needle_rad, self.backdrops)
+            example = targets.rendered_example(shot, self.size)
+            example.hide(hidden)
+        if rng.random() < weather_odds:
+            example.image = shots.weathered(example.image, rng, self.backdrops, 0.35)
+        return vars(example)
 
     def losses(self, outputs: tuple[Tensor, ...], batch: Batch) -> dict[str, Tensor]:
         heat, boxes, masks = outputs
         target = batch["heat"].float()
         error = quality_focal(heat, target).sum((2, 3)) * batch["known"]
         near = target[:, Heat.NUMERAL.value :].square()
-        near = near[:, :1] + 0.5 * near[:, 1:]
+        near = near[:, :1] + 0.6 * near[:, 1:]
         box_error = ((boxes - batch["boxes"].float()).abs() * near).sum() / (near.sum() + 1)
 
         truth = torch.stack([batch["mask"] == 1, batch["mask"] == 2], 1).float()

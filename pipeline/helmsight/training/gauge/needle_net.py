@@ -12,19 +12,17 @@ from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
 from helmsight.core.arrays import Array, Image
-from helmsight.evaluation.datasets import GaugeLabel, load_labels
 from helmsight.perception.gauge.geometry.face import Face
 from helmsight.perception.gauge.video.needle import COLUMNS, unrolled, unrolling
-from helmsight.rendering import optics
 from helmsight.rendering.dial.marks import polar, project
 from helmsight.training.gauge import shots
+from helmsight.training.gauge.photos import DialRecipe, read_dials
 from helmsight.training.layers import conv_block, planes
 from helmsight.training.losses import quality_focal
-from helmsight.training.recipe import WithSources
 from helmsight.training.task import Batch, Network, Sample, TrainingTask
 
-REUSE = 8
-REUSE_WINDOW = 2000
+_BANDS_PER_DIAL = 3  # Rendering costs more than spoiling does.
+_LEAST_SHOWN = 0.3  # Of the outer half of a needle.
 _SIZE = 256
 _WRAP = 24  # Columns copied from each end to the other, since the band is a ring.
 
@@ -66,8 +64,10 @@ class NeedleNet(Network):
         return (self(image)[0].sigmoid(),)
 
 
-class NeedleRecipe(WithSources):
+class NeedleRecipe(DialRecipe):
     channels: Annotated[list[PositiveInt], Field(min_length=3, max_length=3)]
+    read_share: Annotated[float, Field(ge=0, le=1)] = 0
+    """Of the samples: photos that the shipped models read. The rest are rendered."""
 
 
 class NeedleTask(TrainingTask[NeedleRecipe]):
@@ -75,40 +75,46 @@ class NeedleTask(TrainingTask[NeedleRecipe]):
 
     def __init__(self, recipe: NeedleRecipe, data: Path) -> None:
         super().__init__(recipe, data)
-        self.backdrops = shots.load_backdrops(recipe.kept(load_labels(data, GaugeLabel)))
-        self._rendered = lru_cache(REUSE_WINDOW + 100)(self._render)
+        labels = recipe.labels(data)
+        self.backdrops = shots.load_backdrops(labels)
+        self.read = read_dials(labels) if recipe.read_share else []
+        self._rendered = lru_cache(1)(self._render)
 
     @staticmethod
     def build(recipe: NeedleRecipe) -> Network:
         return NeedleNet(recipe.height, recipe.width, recipe.channels)
 
-    def _render(self, number: int) -> tuple[Image, Array, float | None]:
-        """A dial, its unrolling by a slightly wrong face, and the needle's angle on that face."""
+    def _render(self, number: int) -> shots.Shot:
         rng = np.random.default_rng([self.recipe.seed, 1, number])
-        shot = shots.random_shot(rng, 2 * _SIZE, self.backdrops)
+        return shots.random_shot(rng, 2 * _SIZE, self.backdrops)
+
+    def _spoiled(self, rng: Generator, index: int) -> tuple[Image, Array, Array, list[Array]]:
+        """What `ReadDial.spoiled` gives, and where needles cross the scale on the dial's plane."""
+        if self.read and rng.random() < self.recipe.read_share:
+            dial = self.read[rng.integers(len(self.read))]
+            return *dial.spoiled(rng, self.backdrops), [polar(dial.needle_rad)]
+        shot = self._rendered(index // _BANDS_PER_DIAL)
         view = np.array([[0.5, 0, -0.25], [0, 0.5, -0.25], [0, 0, 1]]) @ shot.image_from_plane
+        image = cv2.resize(shot.image, (_SIZE, _SIZE))
+        hidden = shots.spoil(image, rng, view, shot.needle_rad, self.backdrops, 0.14)
+        tips = [shot.crossing(), None if shot.rival_rad is None else polar(shot.rival_rad)]
+        return image, view, hidden, [tip for tip in tips if tip is not None]
+
+    def sample(self, rng: Generator, index: int) -> Sample:
+        image, view, hidden, tips = self._spoiled(rng, index)
+        # The face that a video's reader holds is slightly wrong.
         pivot = project(view, rng.normal(0, 0.015, 2))
         back = np.linalg.inv(view) @ np.array([[1, 0, pivot[0]], [0, 1, pivot[1]], [0, 0, 1]])
         stretch = (np.eye(2) + rng.normal(0, 0.02, (2, 2))) @ back[:2, :2] / back[2, 2]
         face = Face(pivot, stretch, back[2, :2] / back[2, 2], 0)
-        crossing, angle = shot.crossing(), None
-        if crossing is not None:
-            angle = float(face.polar(project(view, crossing[None]))[0][0])
-        return cv2.resize(shot.image, (_SIZE, _SIZE)), unrolling(face), angle
-
-    def sample(self, rng: Generator, index: int) -> Sample:
-        delay = int(rng.integers(REUSE_WINDOW)) if index % REUSE else 0
-        image, places, angle = self._rendered(abs(index // REUSE - delay))
-        band = unrolled(shots.weathered(image, rng, self.backdrops, 0.3), places)
-        heat = np.zeros(COLUMNS)
-        if angle is not None:
-            apart = polar(np.arange(COLUMNS) * 2 * np.pi / COLUMNS) - polar(angle)
-            heat = np.exp(-0.5 * np.square(apart / 0.03).sum(1))
-        if rng.random() < 0.05:
-            # Something in front of the dial hides a sector.
-            start, width = rng.integers(COLUMNS), rng.integers(20, COLUMNS // 2)
-            band[:, start : start + width] = optics.tint(rng, 0, 255, 20)
-            heat[start : start + width] = 0
+        band = unrolled(shots.weathered(image, rng, self.backdrops, 0.3), unrolling(face))
+        heat, columns = np.zeros(COLUMNS), polar(np.arange(COLUMNS) * 2 * np.pi / COLUMNS)
+        for tip in tips:
+            outer = project(view, np.outer(np.linspace(0.5, 1, 12), tip))
+            x, y = outer.clip(0, len(image) - 1).astype(int).T
+            if (hidden[y, x] < 0.8).mean() > _LEAST_SHOWN:
+                apart = columns - polar(face.polar(outer[-1:])[0])
+                heat = np.maximum(heat, np.exp(-0.5 * np.square(apart / 0.03).sum(1)))
         turn, way = rng.integers(COLUMNS), rng.choice([-1, 1])
         return {
             "image": np.roll(band[:, ::way], turn, 1),

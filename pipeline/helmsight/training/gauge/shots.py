@@ -1,6 +1,6 @@
 """Rendered photographs of dials, with everything that is known about them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -10,8 +10,10 @@ from helmsight.core.arrays import Array, Image
 from helmsight.evaluation.datasets import GaugeLabel
 from helmsight.perception.gauge.geometry.maps import MARGIN
 from helmsight.rendering import optics
+from helmsight.rendering.dial import hazards
 from helmsight.rendering.dial.design import Dial, random_dial
 from helmsight.rendering.dial.marks import fill, polar
+from helmsight.rendering.dial.needles import is_coloured
 from helmsight.rendering.dial.shot import Pose, paint_dial
 from helmsight.rendering.lettering import installed_fonts
 
@@ -23,6 +25,8 @@ class Shot:
     pose: Pose
     needle_rad: float | None
     image_from_plane: Array
+    rival_rad: float | None = None
+    """Of a drag pointer that nothing tells from the needle."""
 
     def crossing(self) -> Array | None:
         """Where, on the dial's plane, the needle appears to cross the scale."""
@@ -57,9 +61,51 @@ def random_shot(
             inset += rng.uniform(-0.09, 0.1) + rng.normal(0, 0.02, 4)
     homography = pose.homography(dial, size * np.append(inset[:2], 1 - inset[2:]))
     needle_rad = _needle_rad(rng, dial) if dial.scales else None
-    image = backdrop(rng, size, backdrops)
+    image, rival_rad = backdrop(rng, size, backdrops), None
+    if dial.scales:
+        colour = dial.needle.parts[0].colour
+        if rng.random() < (0.06 if is_coloured(colour) else 0.35 if colour.mean() > 128 else 0.17):
+            dial, drag_rad = _with_drag_pointer(rng, dial, needle_rad)
+            rival_rad = drag_rad if is_coloured(colour) else None
     paint_dial(image, dial, needle_rad, pose, homography)
-    return Shot(image, dial, pose, needle_rad, homography)
+    return Shot(image, dial, pose, needle_rad, homography, rival_rad)
+
+
+def _with_drag_pointer(rng: Generator, dial: Dial, needle_rad: float | None) -> tuple[Dial, float]:
+    angle_rad = rng.uniform(*np.sort(dial.scales[0].angles_rad[[0, -1]]))
+    if needle_rad is not None and rng.random() < 0.15:
+        angle_rad = needle_rad + rng.normal(0, 0.15)
+    marks, layer = hazards.drag_pointer(rng, angle_rad), rng.random()
+    if layer < 0.3:
+        return replace(dial, under=dial.under + marks), angle_rad
+    return replace(dial, over=marks + dial.over if layer < 0.7 else dial.over + marks), angle_rad
+
+
+def spoil(
+    image: Image,
+    rng: Generator,
+    image_from_plane: Array,
+    needle_rad: float | None,
+    backdrops: list[Image],
+    odds: float = 0.11,
+) -> Array:
+    """Paint each hazard with those odds. Returns how well each pixel is hidden, from 0 to 1."""
+    marks = hazards.liquid(rng) if rng.random() < odds * 0.7 else []
+    for hazard, most in ((hazards.tape, 3), (hazards.streak, 1), (hazards.cable, 1)):
+        for _ in range(rng.integers(1, most + 1) * (rng.random() < odds)):
+            marks += hazard(rng, rng.uniform(0, 2 * np.pi))
+    for mark in marks:
+        mark.paint(image, image_from_plane)
+    cover, centre = rng.random() / odds, rng.normal(0, 0.55, 2)
+    if needle_rad is not None and rng.random() < 0.7:
+        centre = polar(needle_rad, rng.uniform(0.4, 1.05)) + rng.normal(0, 0.06, 2)
+    if cover < 1.2:
+        return hazards.glare(image, rng, image_from_plane, centre)
+    if cover < 2:
+        cloth = optics.soften(backdrop(rng, len(image), backdrops), 0.1)
+        cloth = optics.flat(image.shape, rng.uniform(0, 255, 3)) if rng.random() < 0.3 else cloth
+        return hazards.rag(image, rng, image_from_plane, centre, cloth)
+    return np.zeros(image.shape[:2], np.float32)
 
 
 def _needle_rad(rng: Generator, dial: Dial) -> float | None:
@@ -70,7 +116,7 @@ def _needle_rad(rng: Generator, dial: Dial) -> float | None:
         share = rng.normal(0, 0.005)
     elif state < 0.21:
         share = rng.choice([-rng.uniform(0, 0.12), 1 + rng.uniform(0, 0.12)])
-    return None if state > 0.96 else dial.angle_of(low + share * (high - low))
+    return None if state > 0.975 else dial.angle_of(low + share * (high - low))
 
 
 def load_backdrops(labels: list[GaugeLabel]) -> list[Image]:
@@ -113,12 +159,19 @@ def weathered(image: Image, rng: Generator, backdrops: list[Image], coarsest: fl
         image = cv2.addWeighted(image, 1 - share, mirrored, share, 0)
     if rng.random() < 0.2:
         image = optics.glare(image, rng, rng.uniform(0.02, 0.13))
-    if rng.random() < 0.1:
+    if rng.random() < 0.06:
         image = optics.streak(image, rng)
+    if rng.random() < 0.12:
+        image = optics.grime(image, rng)
     image = optics.grade(image, rng)
-    if rng.random() < 0.5:
+    focus = rng.random()
+    if focus < 0.45:
         image = optics.soften(image, rng.uniform(coarsest, 1))
-    elif rng.random() < 0.3:
+    elif focus < 0.49:
+        image = cv2.GaussianBlur(image, (0, 0), size * rng.uniform(0.004, 0.012))
+    elif focus < 0.53:
+        image = optics.shake(image, rng, size * rng.uniform(0.01, 0.03))
+    elif focus < 0.68:
         image = cv2.addWeighted(image, 1.7, cv2.GaussianBlur(image, (5, 5), 0), -0.7, 0)
     if rng.random() < 0.5:
         image = optics.add_noise(image, rng, rng.uniform(1, 7))

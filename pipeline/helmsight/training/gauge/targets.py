@@ -16,9 +16,11 @@ from helmsight.perception.gauge.geometry.maps import (
     Heat,
 )
 from helmsight.rendering.dial.marks import bars, fill, polar, project
+from helmsight.training.gauge.photos import ReadDial, warped
 from helmsight.training.gauge.shots import Shot
 
 UNKNOWN = 255
+_HIDDEN = 0.9  # The opacity of a cover through which nothing is made out.
 
 # The real masks draw ticks and pointer as bars about this wide, in radii of the scale.
 BAR_WIDTH = 0.052
@@ -57,6 +59,22 @@ class Example:
         self.heat[channel] = heat * (heat > 1e-3)
         return blobs
 
+    def mark_scale(self, view: Array, first_rad: float, last_rad: float) -> None:
+        self.mark(Heat.PIVOT, project(view, np.zeros(2)), 1.5)
+        self.mark(Heat.FIRST, project(view, polar(first_rad)), 1.3)
+        self.mark(Heat.LAST, project(view, polar(last_rad)), 1.3)
+        self.mark(Heat.RIDGE, project(view, polar(np.linspace(first_rad, last_rad, 220))), 0.9)
+
+    def hide(self, opacity: Array) -> None:
+        """What is hidden has no mask and no heat. The pivot and the tip follow from what shows."""
+        if not opacity.any():
+            return
+        hidden = (cv2.resize(opacity, self.mask.shape) > _HIDDEN).astype(np.uint8)
+        self.mask[(hidden > 0) & (self.mask != UNKNOWN)] = 0
+        deep = cv2.erode(hidden, np.ones((9, 9), np.uint8))
+        seen = [x for x in Heat if x not in (Heat.PIVOT, Heat.TIP)]
+        self.heat[seen] *= 1 - deep[STRIDE // 2 :: STRIDE, STRIDE // 2 :: STRIDE]
+
 
 def _along(frame: Array) -> Array:
     """Square frames (count, 3, 2) along a word's middle line."""
@@ -75,11 +93,7 @@ def rendered_example(shot: Shot, size: int) -> Example:
     offset = shrink / 2 - 0.5
     view = np.array([[shrink, 0, offset], [0, shrink, offset], [0, 0, 1]]) @ shot.image_from_plane
     scales = shot.dial.scales
-    first, last = np.sort(scales[0].angles_rad[[0, -1]])
-    example.mark(Heat.PIVOT, project(view, np.zeros(2)), 1.5)
-    example.mark(Heat.FIRST, project(view, polar(first)), 1.3)
-    example.mark(Heat.LAST, project(view, polar(last)), 1.3)
-    example.mark(Heat.RIDGE, project(view, polar(np.linspace(first, last, 220))), 0.9)
+    example.mark_scale(view, *np.sort(scales[0].angles_rad[[0, -1]]))
     example.mark(Heat.MAJOR, project(view, np.vstack([scale.majors for scale in scales])), 0.9)
 
     numerals = [numeral.frame(view) for scale in scales for numeral in scale.numerals]
@@ -103,42 +117,38 @@ def rendered_example(shot: Shot, size: int) -> Example:
         for angles, reach in ((scale.ticks_rad, scale.tick_reach), (majors, scale.major_reach)):
             ticks = bars(angles, reach[0] - 0.005, reach[1] + 0.005, max(width, 0.001))
             fill(example.mask, project(view, ticks), [TICK], smooth=False)
+    tips = []
     if (crossing := shot.crossing()) is not None:
-        lift = shot.pose.parallax()
-        length = np.hypot(*(crossing - lift))
-        example.mark(Heat.TIP, project(view, crossing), 1.3)
-        bar = bars(np.array([shot.needle_rad]), 0, length - 0.03, BAR_WIDTH - pixel) + lift
+        tips.append((shot.pose.parallax(), crossing))
+    if shot.rival_rad is not None:
+        tips.append((np.zeros(2), polar(shot.rival_rad)))
+    for root, tip in tips:
+        x, y = tip - root
+        bar = bars(np.arctan2([x], -y), 0, np.hypot(x, y) - 0.03, BAR_WIDTH - pixel) + root
         fill(example.mask, project(view, bar), [POINTER], smooth=False)
+    if tips:
+        example.mark(Heat.TIP, project(view, np.array(tips)[:, 1]), 1.3)
     return example
 
 
-def cover_part(example: Example, rng: Generator, texture: Image) -> Example:
-    """Something in front of the dial. What it hides has no heat."""
-    size = len(example.image)
-    hidden = np.zeros((size, size), np.uint8)
-    outline = polar(np.sort(rng.uniform(0, 2 * np.pi, 7)), size * rng.uniform(0.15, 0.6))
-    fill(hidden, outline + rng.uniform(0, size, 2), [1], smooth=False)
-    deep = cv2.erode(hidden, np.ones((15, 15), np.uint8))[
-        STRIDE // 2 :: STRIDE, STRIDE // 2 :: STRIDE
-    ]
-    image = np.where(hidden[..., None], texture, example.image)
-    heat = example.heat * (1 - deep)
-    return Example(image, example.mask * (1 - hidden), heat, example.known, example.boxes)
+def read_example(rng: Generator, dial: ReadDial, backdrops: list[Image], size: int) -> Example:
+    image, view, hidden = dial.spoiled(rng, backdrops)
+    zoom = size / len(image)
+    view = np.array([[zoom, 0, zoom / 2 - 0.5], [0, zoom, zoom / 2 - 0.5], [0, 0, 1]]) @ view
+    example = Example.empty(cv2.resize(image, (size, size)))
+    example.mask[:], example.known[Heat.MAJOR :] = UNKNOWN, 0
+    example.mark_scale(view, *dial.ends_rad)
+    example.mark(Heat.TIP, project(view, polar(dial.needle_rad)), 1.3)
+    example.hide(hidden)
+    return example
 
 
 def real_example(
     rng: Generator, crop: Image, mask: Array | None, keypoints: dict[Heat, Array]
 ) -> Example:
     """A labelled, square crop, turned and tilted at random. Keypoints are in its pixels."""
-    size = len(crop)
-    turn = rng.uniform(-180, 180) if rng.random() < 0.6 else rng.normal(0, 8)
-    affine = cv2.getRotationMatrix2D((size / 2, size / 2), turn, rng.uniform(0.9, 1.08))
-    corners = np.array([[0, 0], [size, 0], [size, size], [0, size]], np.float32)
-    moved = corners + rng.normal(0, 0.025 * size, (4, 2)).astype(np.float32)
-    view = cv2.getPerspectiveTransform(corners, moved) @ np.vstack([affine, (0, 0, 1)])
-    example = Example.empty(
-        cv2.warpPerspective(crop, view, (size, size), borderMode=cv2.BORDER_REPLICATE)
-    )
+    size, (image, view) = len(crop), warped(rng, crop)
+    example = Example.empty(image)
     example.mask[:] = UNKNOWN
     if mask is not None:
         fine_view = view @ np.diag([size / len(mask), size / len(mask), 1])

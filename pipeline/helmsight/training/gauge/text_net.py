@@ -13,7 +13,6 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from helmsight.core.arrays import Array
-from helmsight.evaluation.datasets import GaugeLabel, load_labels
 from helmsight.perception.gauge.text.recogniser import (
     ALPHABET,
     LEAST_STEPS,
@@ -23,15 +22,16 @@ from helmsight.perception.gauge.text.recogniser import (
     spelled,
     strips,
 )
-from helmsight.rendering.dial.marks import Shape, polar, project
+from helmsight.rendering.dial.marks import Shape, Text, polar, project
 from helmsight.training.gauge import shots
+from helmsight.training.gauge.photos import DialRecipe
 from helmsight.training.layers import conv_block, planes
-from helmsight.training.recipe import WithSources
 from helmsight.training.task import Batch, Network, Sample, TrainingTask
 
 LONGEST = 12
-STRIPS_PER_DIAL = 7
-DIALS_IN_PLAY = 400
+_STRIPS_PER_DIAL = 4
+_DRAWN_PX = 576
+_SAME_UPSIDE_DOWN, _SAME_MIRRORED = "0689.-1HNIXSZO%", "08.-1AHIMOTUVWXY"
 
 _Texts = list[tuple[str, Array]]
 
@@ -39,7 +39,7 @@ _Texts = list[tuple[str, Array]]
 class TextNet(Network):
     output_names = ("letters",)
 
-    def __init__(self, height: int, width: int, channels: list[int]) -> None:
+    def __init__(self, height: int, width: int, channels: list[int], context: list[int]) -> None:
         super().__init__()
         self.input_shape = (1, height, width, 1)
         one, two, three = channels
@@ -52,7 +52,7 @@ class TextNet(Network):
             nn.BatchNorm2d(three),
             nn.ReLU(inplace=True),
         )
-        self.context = nn.ModuleList(_along(three, dilation) for dilation in (1, 1, 2))
+        self.context = nn.ModuleList(_along(three, dilation) for dilation in context)
         self.letters = nn.Conv2d(three, len(ALPHABET), 1)
 
     def forward(self, image: Tensor) -> tuple[Tensor]:
@@ -95,8 +95,10 @@ def _blanks(rng: Generator, shot: shots.Shot, view: Array, texts: _Texts) -> lis
     return blanks
 
 
-class TextRecipe(WithSources):
+class TextRecipe(DialRecipe):
     channels: Annotated[list[PositiveInt], Field(min_length=3, max_length=3)]
+    context: list[PositiveInt] = [1, 1, 2]
+    """The dilation of each convolution along the strip."""
 
 
 class TextTask(TrainingTask[TextRecipe]):
@@ -104,46 +106,53 @@ class TextTask(TrainingTask[TextRecipe]):
 
     def __init__(self, recipe: TextRecipe, data: Path) -> None:
         super().__init__(recipe, data)
-        self.backdrops = shots.load_backdrops(recipe.kept(load_labels(data, GaugeLabel)))
-        self._rendered = lru_cache(DIALS_IN_PLAY + 50)(self._render)
+        self.backdrops = shots.load_backdrops(recipe.labels(data))
+        self._rendered = lru_cache(1)(self._render)
 
     @staticmethod
     def build(recipe: TextRecipe) -> Network:
-        return TextNet(recipe.height, recipe.width, recipe.channels)
+        return TextNet(recipe.height, recipe.width, recipe.channels, recipe.context)
 
     def _render(self, number: int) -> tuple[Array, _Texts, _Texts, _Texts]:
         """A grey dial; and its numerals, its words and places with no text, with their frames."""
         rng = np.random.default_rng([self.recipe.seed, 1, number])
-        shot = shots.random_shot(rng, 576, self.backdrops)
-        size = int(rng.integers(250, 450))
-        image = cv2.resize(cv2.GaussianBlur(shot.image, (3, 3), 0.6), (size, size))
-        grey = cv2.cvtColor(shots.weathered(image, rng, self.backdrops, 0.5), cv2.COLOR_BGR2GRAY)
-        view = np.diag([size / 576, size / 576, 1]) @ shot.image_from_plane
-        numerals, words = (
-            [(spelled(text.text)[:LONGEST], text.frame(view)) for text in group]
-            for group in ([n for s in shot.dial.scales for n in s.numerals], shot.dial.words)
-        )
+        shot = shots.random_shot(rng, _DRAWN_PX, self.backdrops)
+        size = int(np.exp(rng.uniform(np.log(230), np.log(_DRAWN_PX))))
+        image = cv2.resize(cv2.GaussianBlur(shot.image, (3, 3), 220 / size), (size, size))
+        view = np.diag([size / _DRAWN_PX, size / _DRAWN_PX, 1]) @ shot.image_from_plane
+        hidden = shots.spoil(image, rng, view, shot.needle_rad, self.backdrops, 0.09)
+        image = shots.weathered(image, rng, self.backdrops, 0.55) if rng.random() < 0.9 else image
+        grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+
+        def labelled(text: Text) -> tuple[str, Array]:
+            frame = text.frame(view)
+            x, y = frame[0].astype(int)
+            shows = 0 < x < size and 0 < y < size and hidden[y, x] < 0.93
+            return spelled(text.text)[:LONGEST] if shows else "?", frame
+
+        numerals = [labelled(text) for scale in shot.dial.scales for text in scale.numerals]
+        words = list(map(labelled, shot.dial.words))
         blanks = [("?", frame) for frame in _blanks(rng, shot, view, numerals + words)]
-        return grey, numerals, [word for word in words if np.hypot(*word[1][2]) > 5], blanks
+        return grey, numerals, [word for word in words if np.hypot(*word[1][2]) > 4.5], blanks
 
     def _crop(self, rng: Generator, index: int) -> tuple[str, Array]:
-        number = index // STRIPS_PER_DIAL + int(rng.integers(DIALS_IN_PLAY))
-        grey, numerals, words, blanks = self._rendered(number)
-        texts = (numerals, words, blanks)[np.searchsorted((0.48, 0.82), rng.random())] or numerals
+        grey, numerals, words, blanks = self._rendered(index // _STRIPS_PER_DIAL)
+        texts = (numerals, words, blanks)[np.searchsorted((0.5, 0.88), rng.random())] or numerals
         # The units come first among the words.
-        among = min(len(texts), 2) if texts is words and rng.random() < 0.55 else len(texts)
+        among = min(len(texts), 2) if texts is words and rng.random() < 0.4 else len(texts)
         text, frame = texts[rng.integers(among)]
-        if not ((frame[0] > 0) & (frame[0] < len(grey))).all():
-            text = "?"
-        elif rng.random() < 0.05 and not set(text) <= set("0689.-1HNIXSZO%"):
+        if rng.random() < 0.04 and not set(text) <= set(_SAME_UPSIDE_DOWN):
             text, frame = "?", frame * [[1], [-1], [-1]]
         # MacuNet's boxes are square-cornered and a little off in place, size and direction.
-        width, height = np.linalg.norm(frame[1:], axis=1) * np.exp(rng.normal(0, (0.09, 0.13)))
+        width, height = np.linalg.norm(frame[1:], axis=1) * np.exp(rng.normal(0, (0.08, 0.11)))
         turn = np.arctan2(frame[1, 1], frame[1, 0])
-        turn += rng.normal(0, 0.3 if rng.random() < 0.2 else 0.1) * min(1.6 * height / width, 1)
+        turn += rng.normal(0, 0.3 if rng.random() < 0.12 else 0.08) * min(1.6 * height / width, 1)
         cos, sin = np.cos(turn), np.sin(turn)
         centre = frame[0] + rng.normal(0, 0.09 * height, 2) + rng.normal(0, 0.03) * frame[1]
         rough = np.array([centre, (width * cos, width * sin), (-height * sin, height * cos)])
+        if rng.random() < 0.07:
+            rough[rng.choice([1, 1, 2])] *= -1
+            text = text if text == text[::-1] and set(text) <= set(_SAME_MIRRORED) else "?"
         return text, cut_text(grey, rough)
 
     def sample(self, rng: Generator, index: int) -> Sample:
