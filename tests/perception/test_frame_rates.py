@@ -62,7 +62,7 @@ def test_states_come_at_the_same_seconds(shipped, name):
 
 @pytest.mark.parametrize("hz", [5, 25])
 def test_a_scale_that_has_failed_its_check_gives_no_further_value(shipped, hz):
-    following = follower(shipped, NAMED)
+    following = follower(shipped, [], discover=True)
     readings = [
         following.update(picture("bar" if n < 3 * hz else "renumbered"), n / hz)[0]
         for n in range(11 * hz)

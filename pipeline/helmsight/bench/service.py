@@ -69,7 +69,7 @@ def watch(folder: Path, tables: list[str], seconds: float) -> Run | None:
     config, complaints = folder / "bench.toml", folder / "log"
     with closing(PseudoTerminal()) as terminal, complaints.open("w") as log_file:
         ports = f'[outputs.bridge]\nport = "{terminal.path}"\n[status]\nport = 0'
-        config.write_text("\n".join([*tables, ports]))
+        config.write_text("\n".join([*tables, ports, '[memory]\nfolder = "memory"']))
         cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[:_CORES]))
         command = [sys.executable, "-m", "helmsight", "run", "--backend=onnx", f"--config={config}"]
         with subprocess.Popen(["taskset", "-c", cores, *command], stderr=log_file) as service:

@@ -14,6 +14,7 @@ from helmsight.core.errors import HelmsightError
 log = logging.getLogger("helmsight")
 
 _COMMANDS = {
+    "accept": "Accept the instrument that has replaced a named gauge's.",
     "bench": "Measure speed and memory, beside their floors and baselines.",
     "calibrate": "Measure a camera's lens, its mount or a dial.",
     "demo": "Run a rendered voyage through the whole pipeline.",

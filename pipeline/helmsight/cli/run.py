@@ -11,6 +11,7 @@ from helmsight.config.vessel import load_config
 from helmsight.core.errors import HelmsightError
 from helmsight.engines.loader import EngineOptions
 from helmsight.service.live import Service
+from helmsight.service.memory_files import memory_folder
 
 
 @click.command()
@@ -32,7 +33,7 @@ def run(config: Path, check: bool, as_json: bool, engines: EngineOptions) -> Non
     if check:
         click.echo(f"{config} is a valid config.")
         return
-    service = Service(settings, engines, print_json=as_json)
+    service = Service(settings, engines, memory_folder(settings, config), print_json=as_json)
     code = 0
     try:
         service.run(stop)

@@ -31,6 +31,10 @@ class RecordingSettings(Settings):
     quality: Annotated[int, Field(ge=30, le=100)] = 90
 
 
+class MemorySettings(Settings):
+    folder: NearbyPath | None = None
+
+
 class EnginesSettings(Settings):
     store: NearbyPath | None = None
 
@@ -41,6 +45,7 @@ class Config(Versioned):
     outputs: dict[str, Annotated[OutputSettings, chosen_by("protocol", PROTOCOLS)]] = {}
     status: StatusSettings = StatusSettings()
     recording: RecordingSettings | None = None
+    memory: MemorySettings = MemorySettings()
     engines: EnginesSettings = EnginesSettings()
 
     def gauges_on(self, camera: str) -> dict[str, GaugeSettings]:

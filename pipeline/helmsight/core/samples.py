@@ -26,7 +26,7 @@ class Tick(Sample):
 
 @dataclass(frozen=True, kw_only=True)
 class Start(Sample):
-    """In a black box: the service started here, knowing nothing of what came before."""
+    """In a black box: the service started here, knowing only what is `Remembered`."""
 
     type: ClassVar[str] = "start"
 
@@ -39,4 +39,28 @@ class AttitudeSample(Sample):
     pitch_deg: float | None = None
 
 
-SAMPLE_TYPES: dict[str, type[Sample]] = {kind.type: kind for kind in (Tick, Start, AttitudeSample)}
+@dataclass(frozen=True, kw_only=True)
+class Remembered(Sample):
+    """What the service keeps of a gauge on the camera in `source`. It counts before any frame."""
+
+    type: ClassVar[str] = "remembered"
+
+    gauge: str
+    text: str | None
+    """As in its file. None if there is no longer one."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Accepted(Sample):
+    """From this time on, a gauge on the camera in `source` has whichever face is in its place."""
+
+    type: ClassVar[str] = "accepted"
+
+    gauge: str
+    afresh: bool
+    """Whether that place is the config's again."""
+
+
+SAMPLE_TYPES: dict[str, type[Sample]] = {
+    kind.type: kind for kind in (Tick, Start, AttitudeSample, Remembered, Accepted)
+}

@@ -51,11 +51,11 @@ class Driver:
         has_ticks = False
         for event in events:
             if isinstance(event, InputError):
-                if self._note(str(event)):
-                    log.error("%s", event)
+                self._complain(str(event))
                 continue
             if isinstance(event, Sample):
                 has_ticks |= isinstance(event, Tick)
+                self._tell(event, jobs)
                 records = pipeline.on_sample(event)
             else:
                 self._wait_for(event.clock_s)
@@ -66,6 +66,19 @@ class Driver:
             if self._output:
                 self._output.publish(records, self._clock.moment())
             yield Step(event, [record for record in records if not record.is_redundant])
+
+    def _tell(self, sample: Sample, jobs: Sequence[Job]) -> None:
+        try:
+            for job in jobs:
+                job.on_sample(sample)
+        except InputError as error:
+            self._complain(
+                f"What was remembered of camera {sample.source} {error}. It is left out."
+            )
+
+    def _complain(self, problem: str) -> None:
+        if self._note(problem):
+            log.error("%s", problem)
 
     def _measure(self, frame: Frame, pipeline: Pipeline, jobs: Sequence[Job]) -> list[Record]:
         records = pipeline.on_frame(frame, jobs)

@@ -18,7 +18,7 @@ from helmsight.core.errors import ConfigError
 from helmsight.core.frames import Frame
 from helmsight.core.paths import check_writable, refuse_overwriting
 from helmsight.core.records.base import Record
-from helmsight.core.samples import Start
+from helmsight.core.samples import Remembered, Start
 from helmsight.engines.loader import EngineOptions, EngineSet
 from helmsight.outputs.csv_rows import CsvRows
 from helmsight.outputs.output import OutputSettings
@@ -71,7 +71,7 @@ def replay_recording(request: ReplayRequest, out: IO[str] | None, table: IO[str]
             writers.begin(part, planned.cameras)
             decoding = _decoding(planned, is_drawn=request.video is not None)
             with closing(part.read(planned.cameras, request.span, decoding)) as events:
-                for run in _runs(events):
+                for run in _runs(x for x in events if not _is_mirrored_memory(x, planned)):
                     jobs = [Job(setup, engines.open) for setup in planned.setups]
                     pipeline = Pipeline(planned.setups, planned.drift_limits_deg)
                     for step in driver.run(run, pipeline, jobs):
@@ -82,6 +82,11 @@ def replay_recording(request: ReplayRequest, out: IO[str] | None, table: IO[str]
             title = f"Helmsight: {request.recording.name}"
             write_report(request.report, title, writers.log, driver.problems())
     return not driver.problems()
+
+
+def _is_mirrored_memory(event: Event, planned: Plan) -> bool:
+    """It is of the pictures as they were recorded, and not as they are replayed."""
+    return isinstance(event, Remembered) and event.source in planned.mirrored
 
 
 def _runs(events: Iterable[Event]) -> Iterator[Iterator[Event]]:

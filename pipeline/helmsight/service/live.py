@@ -3,9 +3,10 @@
 import logging
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import count
+from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from helmsight.config.vessel import Config
@@ -20,12 +21,14 @@ from helmsight.service import systemd
 from helmsight.service.camera_watch import CameraWatch
 from helmsight.service.engine_keeper import EngineKeeper
 from helmsight.service.hub import Hub
+from helmsight.service.memory_keeper import MemoryKeeper
 from helmsight.service.outage import AttitudeOutage
 from helmsight.service.scheduler import Scheduler, Sink
 from helmsight.service.status.board import StatusBoard
 from helmsight.service.status.server import StatusServer
 from helmsight.service.supervisor import TICK_S, Supervisor
 from helmsight.sources.gstreamer import gstreamer
+from helmsight.tasks.job import Job
 from helmsight.tasks.pipeline import Pipeline
 
 if TYPE_CHECKING:
@@ -52,6 +55,7 @@ class Service:
         self,
         config: Config,
         options: EngineOptions,
+        memory_folder: Path,
         *,
         print_json: bool = False,
         clock: Clock = SYSTEM_CLOCK,
@@ -65,6 +69,7 @@ class Service:
         self._outputs = config.make_outputs(clock) | ({"--json": Printer()} if print_json else {})
         options = replace(options, store=options.store or config.engines.store)
         self._keeper = EngineKeeper(options, setups, health, clock)
+        self._memory = MemoryKeeper(config, memory_folder, self._hub.on_sample, health, clock)
         self._scheduler = Scheduler([], [])
         self._cameras = [
             CameraWatch(name, camera, pipeline, self._submit, health, clock)
@@ -128,7 +133,7 @@ class Service:
         systemd.notify("READY=1")
 
     def _workers(self) -> list[Worker]:
-        return [self._keeper, *self._cameras, *([self._recorder] if self._recorder else [])]
+        return [self._keeper, self._memory, *self._cameras, *filter(None, [self._recorder])]
 
     def _watch(self, stop: Callable[[float], bool]) -> None:
         for tick in count():
@@ -137,10 +142,7 @@ class Service:
             if self._keeper.error:
                 raise self._keeper.error
             if not self._scheduler.lanes and self._keeper.jobs:
-                self._scheduler = Scheduler(self._keeper.jobs, self._sinks)
-                self._scheduler.start()
-                self._board.lanes = self._scheduler.lanes
-                self._health.clear("engines")
+                self._start_jobs(self._keeper.jobs)
             if self._scheduler.lanes:
                 self._hub.tick()
             self._supervisor.check(self._scheduler.lanes, self._clock.now_s())
@@ -148,6 +150,14 @@ class Service:
                 systemd.notify("WATCHDOG=1")
             if tick % _TICKS_A_SECOND == 0:
                 self._each_second(tick // _TICKS_A_SECOND)
+
+    def _start_jobs(self, jobs: Sequence[Job]) -> None:
+        self._hub.sample_listeners += [job.on_sample for job in jobs]
+        self._memory.recall(jobs)
+        self._scheduler = Scheduler(jobs, self._sinks)
+        self._scheduler.start()
+        self._board.lanes = self._scheduler.lanes
+        self._health.clear("engines")
 
     def _each_second(self, second: int) -> None:
         if not self._scheduler.lanes and second >= _SLOW_START_S:

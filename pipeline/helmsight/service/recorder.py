@@ -22,7 +22,7 @@ from helmsight.core.clock import Clock, Moment, Pacer
 from helmsight.core.errors import InputError
 from helmsight.core.frames import Frame, as_jpeg
 from helmsight.core.records.base import MapRecord, Record
-from helmsight.core.samples import Sample, Start
+from helmsight.core.samples import Remembered, Sample, Start
 from helmsight.core.status import Status
 from helmsight.core.threads import lower_priority
 from helmsight.outputs.text import json_line
@@ -52,6 +52,8 @@ class Recorder:
         self._can_freeze = {x.camera for x in config.setups() if x.task.needs_new_pictures}
         self._frames: deque[tuple[Frame, MapRecord | None]] = deque()
         self._lines: deque[Record | Sample] = deque(maxlen=_MOST_LINES)
+        self._remembered: dict[str, Remembered] = {}
+        """The latest of each gauge. Every segment holds them, since it may be replayed alone."""
         self._pacers: dict[str, Pacer] = defaultdict(Pacer)
         self._newest_s: dict[str, float] = {}
         self._quota = settings.quota_mb * 1e6
@@ -69,7 +71,10 @@ class Recorder:
                 )
 
     def on_sample(self, sample: Sample) -> None:
-        self._queue_line(sample)
+        if isinstance(sample, Remembered):
+            self._remembered[sample.gauge] = sample
+        else:
+            self._queue_line(sample)
 
     def on_frame(self, job: Job, frame: Frame, records: Sequence[Record]) -> None:
         """Only frames that have records are recorded, and each once."""
@@ -144,12 +149,18 @@ class Recorder:
     def _fill(self, segment: Segment) -> None:
         now_s = self._clock.now_s
         started_s = flushed_s = now_s()
+        written: dict[str, Remembered] = {}
         while now_s() - started_s < self._settings.segment_s:
             stopping = self._stop.wait(0 if self._frames else _POLL_S)
             self.last_progress_s = now_s()
             for _ in range(len(self._lines)):
                 self._add_line(segment, self._lines.popleft())
-            if self._frames:
+            has_frame = bool(self._frames)  # Asked first, so that no frame precedes its memories.
+            for gauge, sample in self._remembered.copy().items():
+                if written.get(gauge) is not sample:
+                    segment.add_sample(replace(sample, time_s=self._clock.unix_s()))
+                    written[gauge] = sample
+            if has_frame:
                 self._add_picture(segment, *self._frames.popleft())
             full = segment.size > self._segment_bytes()
             if full or now_s() - flushed_s > _FLUSH_S:

@@ -1,7 +1,7 @@
 """A task at work on a camera, with the checks that every task's frames and records get."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import is_dataclass, replace
 
 import numpy as np
@@ -10,7 +10,9 @@ from helmsight.core.engine import OpenEngine
 from helmsight.core.errors import CalibrationError, NotFiniteError
 from helmsight.core.frames import Frame
 from helmsight.core.records.base import Record
+from helmsight.core.samples import Sample
 from helmsight.core.status import Status
+from helmsight.perception.panel.memory import GaugeMemory
 from helmsight.tasks.task import TaskSetup
 
 
@@ -24,6 +26,13 @@ class Job:
     def blank(self, status: Status, message: str | None = None) -> list[Record]:
         records = self._task.blank(status)
         return [replace(x, source=self.setup.camera, message=message) for x in records]
+
+    def on_sample(self, sample: Sample) -> None:
+        if sample.source == self.setup.camera:
+            self._task.on_sample(sample)
+
+    def memories(self) -> Mapping[str, GaugeMemory]:
+        return self._task.memories()
 
     def _measure(self, frame: Frame) -> Sequence[Record]:
         if frame.repeated and self._task.needs_new_pictures:

@@ -11,8 +11,10 @@ from helmsight.calibration.limits import Limits
 from helmsight.core.engine import OpenEngine
 from helmsight.core.frames import Frame
 from helmsight.core.records.base import Channel, Record
+from helmsight.core.samples import Sample
 from helmsight.core.settings import Settings
 from helmsight.core.status import Status
+from helmsight.perception.panel.memory import GaugeMemory
 from helmsight.tasks.gauge_settings import GaugeSettings
 
 
@@ -71,6 +73,13 @@ class Task(ABC):
     def blank(self, status: Status) -> Sequence[Record]:
         """The records of a frame that cannot be measured. Any thread may ask."""
         return [self.record(status=status)]
+
+    def on_sample(self, sample: Sample) -> None:
+        """Hear a sample whose `source` is its camera. Any thread may call it."""
+
+    def memories(self) -> Mapping[str, GaugeMemory]:
+        """What is worth keeping of each gauge for the next start. Any thread may ask."""
+        return {}
 
     @classmethod
     def channels(cls, setup: TaskSetup) -> Mapping[Channel, Limits | None]:

@@ -42,6 +42,11 @@ def reading_order(boxes: Sequence[Box]) -> list[int]:
     return [index for row in rows for index in sorted(row, key=lambda index: boxes[index][0])]
 
 
+def zoomed_box(box: Box, zoom: float) -> Box:
+    """The same box in a picture `zoom` times as large."""
+    return zoom * box[0], zoom * box[1], zoom * box[2], zoom * box[3]
+
+
 def moved_box(box: Box, motion: Array) -> Box:
     """The box carried along and zoomed, but not turned."""
     x, y = (motion @ ((box[0] + box[2]) / 2, (box[1] + box[3]) / 2, 1)).tolist()

@@ -43,6 +43,18 @@ class FaceTemplate:
     def size(self) -> Size:
         return self.crop.shape[1], len(self.crop)
 
+    def mask(self, size: Size, border_px: int) -> Array:
+        """uint8, for the crop at another size: the part of the face that does not change."""
+        zoom = np.divide(size, self.size)
+        whole = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * self.size
+        outline = whole if self.outline is None else self.outline
+        inside = np.clip(outline * zoom, border_px, np.subtract(size, border_px + 1))
+        mask = np.zeros(size[::-1], np.uint8)
+        cv2.fillPoly(mask, [inside.astype(np.int32)], 255)
+        for polygon in self.changing:
+            cv2.fillPoly(mask, [(polygon * zoom).astype(np.int32)], 0)
+        return mask
+
 
 class HeldFace:
     """A template's face in one frame."""
@@ -67,10 +79,10 @@ class FaceTracker:
     def __init__(self, template: FaceTemplate) -> None:
         self.box, self.to_image = template.box, template.to_image
         """From the template's pixels to those of the latest frame in which the face was held."""
-        self._template, self._to_template = template, cv2.invertAffineTransform(template.to_image)
+        self.template, self._to_template = template, cv2.invertAffineTransform(template.to_image)
         self._detail = detail(cv2.resize(template.crop, None, fx=0.5, fy=0.5))
         self._size = self._detail.shape[1], len(self._detail)
-        self._mask = _mask(template, self._size)
+        self._mask = template.mask(self._size, _BORDER_PX)
         self._points = corners(self._detail, _POINTS, self._mask)
         self._window: Window | None = None
         self._patch_places: Array = np.empty(0)
@@ -94,8 +106,8 @@ class FaceTracker:
 
     def _move(self, image: Image, to_image: Array) -> HeldFace:
         self.to_image = to_image
-        self.box = moved_box(self._template.box, then(self._to_template, to_image))
-        self._window = Window.of(image, to_image, self._template.size)
+        self.box = moved_box(self.template.box, then(self._to_template, to_image))
+        self._window = Window.of(image, to_image, self.template.size)
         places = (2 * self._points[:, None] + _PATCH).astype(np.float32)
         self._patch_places = cv2.transform(places, self._window.to_pixels)
         return HeldFace(image, self.box, to_image, self._window)
@@ -121,18 +133,6 @@ class FaceTracker:
             seen = cv2.warpAffine(seen, motion, self._size, flags=flags)
         face = self._mask > 0
         return to_image if likeness(seen[face], self._detail[face]) >= _LEAST_LIKENESS else None
-
-
-def _mask(template: FaceTemplate, size: Size) -> Array:
-    """uint8, at half size: what the face is held by."""
-    whole = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * template.size
-    outline = whole if template.outline is None else template.outline
-    inside = np.clip(outline / 2, _BORDER_PX, np.subtract(size, _BORDER_PX + 1))
-    mask = np.zeros(size[::-1], np.uint8)
-    cv2.fillPoly(mask, [inside.astype(np.int32)], 255)
-    for polygon in template.changing:
-        cv2.fillPoly(mask, [(polygon / 2).astype(np.int32)], 0)
-    return mask
 
 
 def _energy(patches: Array) -> Array:

@@ -22,7 +22,7 @@ class PanelFollower:
     ) -> None:
         """With `discover`, the instruments that it finds and no named gauge has are read too."""
         self._finder = discover or next((gauge.finder for gauge in named if gauge.finder), None)
-        self._named = NamedInstruments(named, self._finder)
+        self.named = NamedInstruments(named, self._finder)
         self._unnamed = UnnamedInstruments(discover) if discover else None
         self._size: Size | None = None
         self._schedule = Schedule()
@@ -37,9 +37,9 @@ class PanelFollower:
         if size != self._size:
             self._resize(size)
         frame = FrameContext(image, now_s, self._schedule, self._last_search, self._search)
-        readings = self._named.update(frame)
+        readings = self.named.update(frame)
         if self._unnamed:
-            readings += self._unnamed.update(frame, self._named.followed)
+            readings += self._unnamed.update(frame, self.named.followed)
         self._schedule = self._schedule.after(now_s, audited=frame.audited)
         self._last_search = frame.last_search
         return readings or [GaugeReading(status=Status.NO_DIAL)]
@@ -47,17 +47,17 @@ class PanelFollower:
     def blank(self, status: Status) -> list[GaugeReading]:
         """The records of `update`, with no value. It changes nothing: any thread may call it."""
         unnamed = self._unnamed.blank(status) if self._unnamed else []
-        return self._named.blank(status) + unnamed or [GaugeReading(status=status)]
+        return self.named.blank(status) + unnamed or [GaugeReading(status=status)]
 
     def _resize(self, size: Size) -> None:
         """Start afresh, from where the named instruments last were."""
-        self._named.resize(self._size, size)
+        self.named.resize(size)
         if self._unnamed:
             self._unnamed.clear()
         self._size, self._schedule, self._last_search = size, Schedule(), None
 
     def _search(self, image: Image, view: PanelView) -> Search:
-        followed = self._named.followed + (self._unnamed.followed if self._unnamed else [])
+        followed = self.named.followed + (self._unnamed.followed if self._unnamed else [])
         view = replace(view, regions=[each.box for each in followed if not each.is_findable])
         if self._finder is None:
             return Search(view, [])

@@ -23,6 +23,7 @@ _LEAST_EXPLAINED = 12  # Points.
 # A motion beats another if it alone explains this many points, which is more than a needle has,
 # and this many times as many as the other alone does.
 _CLEAR_LEAD, _CLEAR_RATIO = 9, 3
+_SHORT_LABEL = 3  # Points. Too few to decide on, and too many to pass over.
 _SOME_BACKGROUND, _LEAST_BACKGROUND = 15, 0.25
 
 # For pairing keypoints. Each has several partners, so that a twin's pairing is tried too.
@@ -42,7 +43,11 @@ def camera_motions(before: PanelView, now: PanelView) -> list[Array]:
         tried += [_tried(before, now, guess) for guess in _guesses(before, now, turns)]
         if any(2 * explained.sum() > len(explained) for _, explained in tried):
             break
-    vouched = _with_landmarks(tried) if before.regions else [False for _ in tried]
+    if before.regions:
+        vouched = _with_landmarks(tried)
+    else:
+        tried = [x for x in tried if not _is_belied(x[1], tried, now.is_landmark)]
+        vouched = [_is_vouched(explained, tried, now.is_landmark) for _, explained in tried]
     standing = [
         (motion, explained)
         for (motion, explained), has_landmarks in zip(tried, vouched, strict=True)
@@ -58,6 +63,8 @@ def may_have_stayed(before: PanelView, now: PanelView) -> bool:
     """For frames that do not match: the light may have changed too much, or hide everything."""
     if not now.boxes or not before.boxes:
         return True
+    if min(before.is_landmark.sum(), now.is_landmark.sum()) >= _SOME_BACKGROUND:
+        return False  # Both show their surroundings, and they differ.
     return len(before.boxes) == len(now.boxes) and all(_is_on(x, now.boxes) for x in before.boxes)
 
 
@@ -161,8 +168,25 @@ def _tried(before: PanelView, now: PanelView, motion: Array) -> tuple[Array, Arr
     return motion, explained
 
 
-def _beats(one: Array, other: Array) -> bool:
-    return bool((one & ~other).sum() >= max(_CLEAR_LEAD, _CLEAR_RATIO * (other & ~one).sum()))
+def _beats(one: Array, other: Array, lead: int = _CLEAR_LEAD) -> bool:
+    return bool((one & ~other).sum() >= max(lead, _CLEAR_RATIO * (other & ~one).sum()))
+
+
+def _beats_on_landmarks(one: Array, other: Array, is_landmark: Array, lead: int) -> bool:
+    """It must explain an instrument too, since text that a camera prints never moves."""
+    has_instrument = (one & ~is_landmark).sum() >= _LEAST_EXPLAINED
+    return bool(has_instrument and _beats(one & is_landmark, other & is_landmark, lead))
+
+
+def _is_belied(explained: Array, tried: Sequence[tuple[Array, Array]], is_landmark: Array) -> bool:
+    """Whether the surroundings speak for another motion, however many twins this one pairs."""
+    return any(_beats_on_landmarks(x, explained, is_landmark, _CLEAR_LEAD) for _, x in tried)
+
+
+def _is_vouched(explained: Array, tried: Sequence[tuple[Array, Array]], is_landmark: Array) -> bool:
+    """Whether a few landmarks speak for it, against each motion that explains more."""
+    better = (x for _, x in tried if _beats(x, explained))
+    return all(_beats_on_landmarks(explained, x, is_landmark, _SHORT_LABEL) for x in better)
 
 
 def _with_landmarks(tried: Sequence[tuple[Array, Array]]) -> list[bool]:
@@ -180,12 +204,11 @@ def _with_landmarks(tried: Sequence[tuple[Array, Array]]) -> list[bool]:
 
 def _fits_background(before: PanelView, now: PanelView, motion: Array, explained: Array) -> bool:
     """False when only an instrument matches, and so may be its twin in another place."""
-    columns, rows = now.points.astype(int).T
     earlier = cv2.transform(now.points[None], cv2.invertAffineTransform(motion))[0]
     shared = ((earlier >= 0) & (earlier < before.picture.shape[::-1])).all(1)
     # No finder says where a region is now, so it is where this motion would put it.
     for box in before.regions:
         first, last = np.reshape(box, (2, 2)) * before.zoom
         shared &= ((earlier < first) | (earlier > last)).any(1)
-    background = explained[now.background[rows, columns] & shared]
+    background = explained[now.is_landmark & shared]
     return bool(len(background) < _SOME_BACKGROUND or background.mean() > _LEAST_BACKGROUND)

@@ -10,10 +10,12 @@ from helmsight.core.frames import zoom_between
 from helmsight.core.records.gauge import GaugeReading
 from helmsight.core.status import Status
 from helmsight.perception.panel.assignment import Spot, assign
-from helmsight.perception.panel.boxes import SAME_PLACE, overlap
+from helmsight.perception.panel.boxes import SAME_PLACE, overlap, zoomed_box
 from helmsight.perception.panel.context import FrameContext, Search
 from helmsight.perception.panel.followed import FollowedInstrument
 from helmsight.perception.panel.instrument import InstrumentFinder, NamedGauge
+from helmsight.perception.panel.known import KnownInstrument
+from helmsight.perception.panel.memory import GaugeMemory, Given, Markings
 from helmsight.perception.panel.region import RegionState, RegionTracker
 from helmsight.perception.panel.window import Size
 
@@ -29,8 +31,12 @@ class _Slot:
     def __init__(self, gauge: NamedGauge) -> None:
         reader = gauge.new_reader()
         self.gauge, self.blank, self.kind = gauge, reader.blank, type(reader)
-        self._given_box = gauge.box
-        self.followed: FollowedInstrument | None = None
+        record = reader.blank(Status.LEARNING)
+        self.name = record.name
+        self.given = Given(gauge.box, gauge.image_size, Markings.of(record))
+        self.memory: GaugeMemory | None = None
+        """It is only ever replaced whole, since other threads read it."""
+        self.followed: KnownInstrument | None = None
         self.fault: Status | None = None
         """Why it cannot be placed, though it has or had a box."""
         self._pivot_offset: Point | None = None
@@ -51,12 +57,16 @@ class _Slot:
 
     def is_rival(self, other: "_Slot") -> bool:
         """Gauges that were given one box are meant to share it, as for two rings or two limits."""
-        here, there = self._given_box, other._given_box
+        here, there = self.given.box, other.given.box
         is_shared = here and there and overlap(here, there) > SAME_PLACE
         return other is not self and other.kind is self.kind and not is_shared
 
     def resize(self, old: Size | None, new: Size) -> Box | None:
         """Let go of the instrument. Returns its box in a picture of the new size."""
+        if self.memory:
+            memory, self.followed, self._pivot_offset = self.memory.resized(new), None, None
+            self.fault = None if memory else Status.WRONG_RESOLUTION
+            return memory.box if memory else None
         if spot := self.spot:
             self.gauge = replace(self.gauge, box=spot.box, image_size=old)
         elif self.followed:
@@ -65,11 +75,16 @@ class _Slot:
         if self.gauge.box is None or self.fault is Status.AMBIGUOUS:
             return None
         drawn_on = self.gauge.image_size or new
-        left, top, right, bottom = self.gauge.box
+        box = self.gauge.box
         self.gauge = replace(self.gauge, image_size=drawn_on)
         zoom = zoom_between(drawn_on, new)
         self.fault = Status.WRONG_RESOLUTION if zoom is None else None
-        return None if zoom is None else (zoom * left, zoom * top, zoom * right, zoom * bottom)
+        return None if zoom is None else zoomed_box(box, zoom)
+
+    def forget(self) -> None:
+        """Be as before the first frame, with no memory."""
+        self.gauge = replace(self.gauge, box=self.given.box, image_size=self.given.image_size)
+        self.memory = self.followed = self.fault = None
 
     def update(self, frame: FrameContext) -> GaugeReading:
         if self.followed is None:
@@ -102,6 +117,7 @@ class _Slot:
 class NamedInstruments:
     def __init__(self, gauges: Sequence[NamedGauge], finder: InstrumentFinder | None) -> None:
         self._slots, self._finder = tuple(map(_Slot, gauges)), finder
+        self._size: Size | None = None
 
     @property
     def followed(self) -> list[FollowedInstrument]:
@@ -110,10 +126,36 @@ class NamedInstruments:
     def blank(self, status: Status) -> list[GaugeReading]:
         return [slot.blank(status) for slot in self._slots]
 
-    def resize(self, old: Size | None, new: Size) -> None:
+    def memories(self) -> dict[str, GaugeMemory]:
+        """By the gauge's name. Any thread may ask."""
+        return {x.name: memory for x in self._slots if x.name and (memory := x.memory)}
+
+    def recall(self, name: str, memory: GaugeMemory | None) -> None:
+        """Take up what an earlier run knew. Once a frame has been seen, that is known better."""
         for slot in self._slots:
-            if box := slot.resize(old, new):
-                self._follow(slot, box)
+            if slot.name == name and self._size is None:
+                slot.memory = memory.under(slot.given) if memory else None
+
+    def accept(self, name: str, *, afresh: bool) -> None:
+        """Take whichever face is now in its place; `afresh`, in the place that the config gives."""
+        for slot in self._slots:
+            if slot.name != name:
+                continue
+            if afresh:
+                slot.forget()
+            elif slot.memory:
+                slot.memory = slot.memory.without_face()
+            if self._size and (afresh or slot.memory):
+                self._place(slot, self._size, self._size)
+
+    def resize(self, new: Size) -> None:
+        old, self._size = self._size, new
+        for slot in self._slots:
+            self._place(slot, old, new)
+
+    def _place(self, slot: _Slot, old: Size | None, new: Size) -> None:
+        if box := slot.resize(old, new):
+            self._follow(slot, box, slot.memory.resized(new) if slot.memory else None)
 
     def update(self, frame: FrameContext) -> list[GaugeReading]:
         """A record for each gauge, in their order."""
@@ -124,11 +166,17 @@ class NamedInstruments:
             for slot, spot in assign(options).items():
                 self._follow(slot, spot.box)
             readings |= {slot: slot.update(frame) for slot in waiting}
-        for slot in _sharing(readings):
-            readings[slot] = replace(slot.blank(Status.AMBIGUOUS), message=_SHARED)
+        sharing = _sharing(readings)
+        for slot in self._slots:
+            if slot in sharing:
+                readings[slot] = replace(slot.blank(Status.AMBIGUOUS), message=_SHARED)
+                if slot.followed:
+                    slot.followed.doubt()
+            elif slot.followed:
+                slot.memory = slot.followed.memory
         return [readings[slot] for slot in self._slots]
 
-    def _follow(self, slot: _Slot, box: Box) -> None:
+    def _follow(self, slot: _Slot, box: Box, memory: GaugeMemory | None = None) -> None:
         finder = slot.gauge.finder
         new_region = partial(
             RegionTracker,
@@ -136,7 +184,7 @@ class NamedInstruments:
             is_findable=finder is not None and type(finder) is type(self._finder),
             is_contested=partial(self._is_contested, slot),
         )
-        slot.followed = FollowedInstrument(new_region, slot.gauge.new_reader)
+        slot.followed = KnownInstrument(new_region, slot.gauge.new_reader, slot.given, memory)
 
     def _rivals(self, slot: _Slot) -> list[_Slot]:
         return list(filter(slot.is_rival, self._slots))

@@ -13,6 +13,7 @@ from helmsight.perception.panel.context import FrameContext
 from helmsight.perception.panel.face_tracker import FaceTemplate, FaceTracker, HeldFace
 from helmsight.perception.panel.matching import then
 from helmsight.perception.panel.motion import STAY, distinct, may_have_stayed, own_motion
+from helmsight.perception.panel.recognition import is_same_face
 from helmsight.perception.panel.view import PanelView
 
 
@@ -51,36 +52,65 @@ class RegionTracker:
         """Whether the panel's finder sees instruments of its kind."""
         self._is_contested = is_contested
         self._face: FaceTracker | None = None
-        self._pose: LastKnownPose | None = None
+        self.pose: LastKnownPose | None = None
+        self._to_image: Array | None = None
+        """From the template's pixels to where its face is, or would be if it were not lost."""
+
+    @property
+    def template(self) -> FaceTemplate | None:
+        return self._face.template if self._face else None
+
+    def recall(self, view: PanelView, box: Box, template: FaceTemplate | None) -> None:
+        """Go on from a frame that an earlier tracker saw. The template lies in that frame."""
+        self.box, self._face = box, FaceTracker(template) if template else None
+        self._note_pose(view)
 
     def update(self, frame: FrameContext, follows_on: Callable[[HeldFace], bool]) -> Located:
         """While its face is held and `follows_on`, the whole picture is seldom looked at."""
         face = self._face.follow(frame.image) if self._face else None
         unbroken = face is not None and follows_on(face) and self.state is not RegionState.AMBIGUOUS
         if face:
-            self.box = face.box
+            self.box, self._to_image = face.box, face.to_image
         if unbroken and not frame.is_checkpoint:
             self.state = RegionState.HELD
             return Located(face)
-        located = self._identify(frame, face, self._pose, unbroken) if self._pose else Located(face)
+        located = self._identify(frame, face, self.pose, unbroken) if self.pose else Located(face)
         if located is None:
             self.state = RegionState.AMBIGUOUS
             return Located(None)
-        if located.face or self._pose is None:
+        if located.face or self.pose is None:
             self._note_pose(frame.search.view)
         self.state = RegionState.HELD if located.face else RegionState.LOST
         return located
 
     def hold(self, template: FaceTemplate, image: Image, view: PanelView) -> None:
         """Take the face that is now in the box. The template may be of an earlier frame."""
-        shift = np.subtract(self.box, template.box).reshape(2, 2).mean(0)
         self._face = FaceTracker(template)
-        self._face.follow(image, then(template.to_image, np.column_stack([np.eye(2), shift])))
+        self._face.follow(image, _shifted(template, self.box))
         self._note_pose(view)
         self.state = RegionState.HELD
 
+    def shows_its_face(self, image: Image) -> bool:
+        """By a close look at its place, whether or not the face is held there."""
+        template, to_image = self.template, self._to_image
+        return (
+            template is not None
+            and to_image is not None
+            and is_same_face(template, image, to_image)
+        )
+
+    def is_face_in_sight(self, frame: FrameContext) -> bool:
+        """Whether its face, or a twin's, is anywhere that an instrument is known to be."""
+        template, view = self.template, frame.search.view
+        if template is None or self.pose is None:
+            return False
+        motions = frame.camera_motions(self.pose.view)
+        boxes = [self.box, *view.boxes, *(moved_box(self.pose.box, x) for x in motions)]
+        return any(is_same_face(template, frame.image, _shifted(template, x)) for x in boxes)
+
     def _note_pose(self, view: PanelView) -> None:
-        self._pose = LastKnownPose(view, self.box, self._face.to_image if self._face else None)
+        self._to_image = self._face.to_image if self._face else None
+        self.pose = LastKnownPose(view, self.box, self._to_image)
 
     def _identify(
         self, frame: FrameContext, face: HeldFace | None, pose: LastKnownPose, unbroken: bool
@@ -98,7 +128,8 @@ class RegionTracker:
             return Located(face)
         face = None
         if self._face and pose.to_image is not None:
-            face = self._face.follow(frame.image, then(pose.to_image, motions[0]))
+            self._to_image = then(pose.to_image, motions[0])
+            face = self._face.follow(frame.image, self._to_image)
         self.box = face.box if face else boxes[0]
         return Located(face, is_elsewhere=not is_here)
 
@@ -119,3 +150,9 @@ class RegionTracker:
             if own is not None:
                 motions.append(own)
         return motions
+
+
+def _shifted(template: FaceTemplate, box: Box) -> Array:
+    """The template's `to_image`, with its face moved to the middle of the box."""
+    shift = np.subtract(box, template.box).reshape(2, 2).mean(0)
+    return then(template.to_image, np.column_stack([np.eye(2), shift]))

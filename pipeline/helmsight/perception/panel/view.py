@@ -9,12 +9,18 @@ import numpy as np
 
 from helmsight.core.arrays import Array, Box, Image
 from helmsight.core.frames import shrunk
+from helmsight.perception.panel.boxes import zoomed_box
 from helmsight.perception.panel.matching import corners, detail, likeness
+from helmsight.perception.panel.window import Size
 
 _SIDE_PX = 400
 _POINTS, _KEYPOINTS = 250, 400
 _KEYPOINT_PX = 19  # The patch that describes one: about a display's height.
 _CHANGED_LEVEL, _CHANGED_SHARE = 50, 0.003
+
+
+def _zoom_of(sides: Sequence[int]) -> float:
+    return min(_SIDE_PX / max(sides), 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +36,14 @@ class PanelView:
 
     @classmethod
     def of(cls, image: Image) -> "PanelView":
-        zoom = min(_SIDE_PX / max(image.shape), 1)
+        zoom = _zoom_of(image.shape)
         return cls(detail(shrunk(image, zoom)), zoom)
+
+    def resized(self, size: Size, zoom: float) -> "PanelView":
+        """Of the same frame at `size`, which is `zoom` times its own."""
+        width, height = np.rint(np.multiply(size, _zoom_of(size))).clip(1).astype(int).tolist()
+        boxes, regions = ([zoomed_box(x, zoom) for x in own] for own in (self.boxes, self.regions))
+        return PanelView(cv2.resize(self.picture, (width, height)), _zoom_of(size), boxes, regions)
 
     def _parts(self) -> Iterator[tuple[slice, slice]]:
         for box in (*self.boxes, *self.regions):
@@ -48,6 +60,12 @@ class PanelView:
     @cached_property
     def points(self) -> Array:
         return corners(self.picture, _POINTS)
+
+    @cached_property
+    def is_landmark(self) -> Array:
+        """For each of the points, whether it lies on no instrument."""
+        columns, rows = self.points.astype(int).T
+        return np.asarray(self.background[rows, columns])
 
     @cached_property
     def keypoints(self) -> tuple[Array, Array]:

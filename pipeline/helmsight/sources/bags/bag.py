@@ -13,7 +13,7 @@ import numpy as np
 
 from helmsight.calibration.lens import Lens
 from helmsight.core.errors import InputError
-from helmsight.core.samples import Sample
+from helmsight.core.samples import Remembered, Sample, Start
 from helmsight.sources.bags import mcap_file, messages, ros1, samples, sqlite_file
 from helmsight.sources.bags.storage import Raw, Storage, Topic
 from helmsight.sources.recording import Decoded, Pending, Recording, Span, ready
@@ -121,9 +121,14 @@ class Bag(Recording):
             if raw.topic.name in cameras:
                 first_ns = raw.log_ns if first_ns is None else first_ns
                 yield from reader.read(raw, _elapsed_s(raw, first_ns))
-            elif span.holds(_elapsed_s(raw, first_ns)):
+            elif span.holds(elapsed_s := _elapsed_s(raw, first_ns)):
                 with suppress(InputError):
                     yield from filter(None, [reader.sample(raw)])
+            elif self.notes and elapsed_s < span.start_s:
+                with suppress(InputError):
+                    # A replay that starts late starts as the service would have there.
+                    if isinstance(sample := reader.sample(raw), Start | Remembered):
+                        yield sample
             if reader.is_past_end:
                 break
         yield from reader.finish()
