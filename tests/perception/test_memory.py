@@ -26,7 +26,7 @@ from panels import (
     values,
     view,
 )
-from support import wall
+from support import ROOT, wall
 
 OIL = DialSetup("oil", BOXES[1])
 RANGED = replace(OIL, min=0, max=10, unit="bar")
@@ -120,10 +120,29 @@ def test_twins_that_nothing_tells_apart_give_no_value_and_keep_their_memory(ship
     assert values(played(following, [view(labels=())] * 4, 2)[-1]) == near(2, 5, 8)
 
 
+def test_a_twin_that_a_knock_has_brought_into_its_box_is_not_taken(shipped):
+    texts = after_watching(shipped, alone(labels=()), [RANGED])
+    knocked = wall((840, 480), [(DIAL, 8, BOXES[1]), (DIAL, 5, BOXES[2])])
+    frames = played(restarted(shipped, texts, [RANGED]), [knocked] * 8)
+    assert all(statuses(frame) == ["ambiguous"] for frame in frames)
+
+
 def test_a_twin_in_its_very_place_among_other_labels_is_not_taken(shipped, oil):
     elsewhere = ("FUEL", 80, 90), ("STBD 4", 600, 240), ("GEN", 350, 440), ("X19", 90, 300)
     frames = played(restarted(shipped, oil, [OIL]), [alone(value=8, labels=elsewhere)] * 6)
     assert all(statuses(frame) == ["ambiguous"] for frame in frames)
+
+
+def test_surroundings_that_never_stood_still_need_not_match(shipped):
+    def before_the_sea(seed):
+        picture, waves = alone(labels=()), np.random.default_rng(seed).integers(0, 255, (9, 70, 1))
+        picture[:100] = cv2.resize(waves.astype(np.uint8), (840, 100))[..., None]
+        return picture
+
+    following = follower(shipped, [OIL])
+    played(following, map(before_the_sea, range(12)))
+    frames = played(restarted(shipped, remembered(following), [OIL]), map(before_the_sea, (20, 21)))
+    assert values(frames[-1]) == near(5)
 
 
 @pytest.mark.parametrize(("label", "expected"), [("OIL PORT", 3), ("OIL", None)])
@@ -251,6 +270,13 @@ def test_a_knock_between_the_first_two_frames_is_noticed(shipped, labels):
     frames = played(follower(shipped), [view(labels=labels)] + [knocked] * 6)
     assert never_wrong(frames, (2, 5, 8))
     assert values(frames[-1]) == (near(None, 5, 8) if labels else [None] * 3)
+
+
+def test_a_file_of_format_1_still_finds_its_dial(shipped):
+    """It is of the middle dial of `view()`, and is never written again."""
+    texts = {"b": (ROOT / "tests" / "formats" / "memory-1.json").read_text()}
+    frames = played(restarted(shipped, texts, NAMED[1:2]), [view(shift=(-PITCH, 0))] * 3)
+    assert values(frames[-1]) == near(5)
 
 
 @pytest.mark.parametrize("damage", ["cut", "digit", "empty", "list"])

@@ -82,7 +82,7 @@ def _marks(maps: DialMaps, layout: Layout) -> list[FileMark]:
     middle = (angles[0] + angles[-1]) / 2
     turns = signed(middle) - middle
     shares = [knot.share if graduation.clockwise else 1 - knot.share for knot in graduation.knots]
-    values = [scale.low + scale.span * share for share in shares] if scale else []
+    values = [scale.value_of(share) for share in shares] if scale else []
     # Shares are rounded, so a value is only good to a few digits of the span.
     digits = 4 - math.floor(math.log10(scale.span)) if scale else 0
     return [

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from helmsight.core.records.gauge import GaugeReading
 from helmsight.core.status import PAST_END, Status
+from helmsight.perception.panel.boxes import SAME_PLACE, overlap
 from helmsight.perception.panel.context import FrameContext
 from helmsight.perception.panel.face_tracker import HeldFace
 from helmsight.perception.panel.followed import FollowedInstrument
@@ -13,12 +14,11 @@ from helmsight.perception.panel.instrument import InstrumentReader
 from helmsight.perception.panel.memory import GaugeMemory, Given, Markings
 from helmsight.perception.panel.region import LastKnownPose, RegionState, RegionTracker
 from helmsight.perception.panel.timing import has_lasted
+from helmsight.perception.panel.view import PanelView
 
 _STEADY_S = 1.0  # Of answers from one held face, before that is known and remembered.
-_RECHECK_S = 10.0  # No face is changed without being hidden, but a recording may be cut.
-_REREAD_S = (
-    10.0  # A reader keeps the markings that it has learnt, so a new one is asked this often.
-)
+_RECHECK_S = 60.0  # No face is changed without being hidden, but a recording may be cut.
+_REREAD_S = 10.0  # A reader keeps the markings that it learnt, so a new one is asked this often.
 
 _REPLACED = (
     "This is not the instrument that was here before. "
@@ -45,13 +45,15 @@ class KnownInstrument(FollowedInstrument):
         self._given, self._is_only_recalled = given, memory is not None
         self._remembered: LastKnownPose | None = None
         self._steady_s = 0.0
+        self._earlier: PanelView | None = None
+        """The view when the answers began, and later that of the memory before."""
         self._recognised_s: float | None = None
         """When the face was last compared, if it has been held and has answered ever since."""
         self._is_other_face = False
         self._contradicted_s: float | None = None
         """While the markings are read as others: since when this reader has been heard."""
         if memory:
-            self._region.recall(memory.view, memory.box, memory.face)
+            self._region.recall(memory)
             self._is_confirmed = True
 
     @property
@@ -64,6 +66,8 @@ class KnownInstrument(FollowedInstrument):
         if self.state is not RegionState.HELD or reading.status == Status.DIAL_MISMATCH:
             self._steady_s = 0.0
         elif is_answer:
+            if not self._steady_s and self._region.pose:
+                self._earlier = self._region.pose.view
             self._steady_s += frame.weight_s
             if has_lasted(self._steady_s, _STEADY_S):
                 self._remember(frame, Markings.of(reading))
@@ -89,6 +93,8 @@ class KnownInstrument(FollowedInstrument):
             if learnt.template:
                 self._renew_reader()
             return self._mismatch()
+        if face is None and frame.is_checkpoint and self._shows_a_stranger(frame):
+            return self._mismatch()
         reading = self._take(frame, learnt)
         return self._mismatch() if self._has_other_markings(frame, reading) else reading
 
@@ -97,6 +103,18 @@ class KnownInstrument(FollowedInstrument):
             self._is_other_face = not self._region.shows_its_face(frame.image)
             self._recognised_s = None if self._is_other_face else frame.now_s
         return not self._is_other_face
+
+    def _shows_a_stranger(self, frame: FrameContext) -> bool:
+        """A reader that knows the old instrument may make nothing of another, so ask a new one."""
+        is_occupied = any(overlap(self.box, box) > SAME_PLACE for box in frame.search.view.boxes)
+        if (
+            self._recognised_s is None
+            and is_occupied
+            and not self._region.shows_its_face(frame.image)
+        ):
+            learnt = self._new_reader().learn(frame, self.box, is_lost=True)
+            self._is_other_face = learnt.template is not None
+        return self._is_other_face
 
     def _has_other_markings(self, frame: FrameContext, reading: GaugeReading) -> bool:
         """Two faces may differ in a word or two, which is no more than a needle can hide."""
@@ -121,8 +139,10 @@ class KnownInstrument(FollowedInstrument):
             return
         face = replace(template, to_image=pose.to_image, box=pose.box)
         size, markings = (frame.image.shape[1], len(frame.image)), self._markings.completed(read)
-        self.memory = GaugeMemory(self._given, size, pose.view, pose.box, face, markings)
-        self._remembered = pose
+        earlier, view = self._earlier, pose.view
+        is_fixed = earlier is not None and (earlier is view or earlier.still_shows(view))
+        self.memory = GaugeMemory(self._given, size, view, is_fixed, pose.box, face, markings)
+        self._remembered, self._earlier = pose, view
 
 
 def _is_answer(reading: GaugeReading) -> bool:

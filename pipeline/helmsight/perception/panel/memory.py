@@ -59,6 +59,8 @@ class GaugeMemory:
     size: Size
     """Of that frame."""
     view: PanelView
+    is_fixed: bool
+    """Whether the surroundings had stayed as they were for a while before it."""
     box: Box
     face: FaceTemplate | None
     """It lies where the face was in that frame. With none, whichever is there is accepted."""

@@ -29,6 +29,7 @@ def memory_text(memory: GaugeMemory) -> str:
         "given": memory.given._asdict() | {"markings": memory.given.markings._asdict()},
         "size": memory.size,
         "box": memory.box,
+        "is_fixed": memory.is_fixed,
         "markings": memory.markings._asdict(),
         "view": {
             "picture": _picture_text(view.picture),
@@ -78,7 +79,9 @@ def _memory(table: dict[str, Any]) -> GaugeMemory:
         )
     picture = _picture(view["picture"], cv2.IMREAD_GRAYSCALE)
     view = PanelView(picture, view["zoom"], boxes, regions)
-    return GaugeMemory(Given(**given), tuple(table["size"]), view, box, face, markings)
+    return GaugeMemory(
+        Given(**given), tuple(table["size"]), view, table["is_fixed"], box, face, markings
+    )
 
 
 def _json(table: dict[str, Any]) -> str:

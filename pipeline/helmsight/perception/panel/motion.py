@@ -59,12 +59,15 @@ def camera_motions(before: PanelView, now: PanelView) -> list[Array]:
     return []
 
 
-def may_have_stayed(before: PanelView, now: PanelView) -> bool:
-    """For frames that do not match: the light may have changed too much, or hide everything."""
+def may_have_stayed(before: PanelView, now: PanelView, *, is_fixed: bool) -> bool:
+    """For frames that do not match: the light may have changed too much, or hide everything.
+
+    Surroundings may change too, as the sea does. Those that are known to be fixed may only vanish.
+    """
     if not now.boxes or not before.boxes:
         return True
-    if min(before.is_landmark.sum(), now.is_landmark.sum()) >= _SOME_BACKGROUND:
-        return False  # Both show their surroundings, and they differ.
+    if is_fixed and min(before.is_landmark.sum(), now.is_landmark.sum()) >= _SOME_BACKGROUND:
+        return False
     return len(before.boxes) == len(now.boxes) and all(_is_on(x, now.boxes) for x in before.boxes)
 
 

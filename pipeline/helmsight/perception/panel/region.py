@@ -12,6 +12,7 @@ from helmsight.perception.panel.boxes import SAME_PLACE, moved_box, overlap
 from helmsight.perception.panel.context import FrameContext
 from helmsight.perception.panel.face_tracker import FaceTemplate, FaceTracker, HeldFace
 from helmsight.perception.panel.matching import then
+from helmsight.perception.panel.memory import GaugeMemory
 from helmsight.perception.panel.motion import STAY, distinct, may_have_stayed, own_motion
 from helmsight.perception.panel.recognition import is_same_face
 from helmsight.perception.panel.view import PanelView
@@ -40,6 +41,8 @@ class LastKnownPose:
     view: PanelView
     box: Box
     to_image: Array | None
+    is_fixed: bool = False
+    """Whether the surroundings are known not to change."""
 
 
 class RegionTracker:
@@ -60,10 +63,10 @@ class RegionTracker:
     def template(self) -> FaceTemplate | None:
         return self._face.template if self._face else None
 
-    def recall(self, view: PanelView, box: Box, template: FaceTemplate | None) -> None:
-        """Go on from a frame that an earlier tracker saw. The template lies in that frame."""
-        self.box, self._face = box, FaceTracker(template) if template else None
-        self._note_pose(view)
+    def recall(self, memory: GaugeMemory) -> None:
+        """Go on from a frame that an earlier tracker saw."""
+        self.box, self._face = memory.box, FaceTracker(memory.face) if memory.face else None
+        self._note_pose(memory.view, is_fixed=memory.is_fixed)
 
     def update(self, frame: FrameContext, follows_on: Callable[[HeldFace], bool]) -> Located:
         """While its face is held and `follows_on`, the whole picture is seldom looked at."""
@@ -108,9 +111,9 @@ class RegionTracker:
         boxes = [self.box, *view.boxes, *(moved_box(self.pose.box, x) for x in motions)]
         return any(is_same_face(template, frame.image, _shifted(template, x)) for x in boxes)
 
-    def _note_pose(self, view: PanelView) -> None:
+    def _note_pose(self, view: PanelView, *, is_fixed: bool = False) -> None:
         self._to_image = self._face.to_image if self._face else None
-        self.pose = LastKnownPose(view, self.box, self._to_image)
+        self.pose = LastKnownPose(view, self.box, self._to_image, is_fixed)
 
     def _identify(
         self, frame: FrameContext, face: HeldFace | None, pose: LastKnownPose, unbroken: bool
@@ -140,7 +143,7 @@ class RegionTracker:
         if not self.is_findable:
             # Only the picture vouches for it. Until it is first read, its given box is trusted.
             return cameras if cameras or self._face else [STAY]
-        if not cameras and may_have_stayed(before, now):
+        if not cameras and may_have_stayed(before, now, is_fixed=pose.is_fixed):
             cameras = [STAY]
         motions = []
         for camera in cameras:
