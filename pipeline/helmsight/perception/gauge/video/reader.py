@@ -5,13 +5,16 @@ from dataclasses import replace
 import numpy as np
 
 from helmsight.calibration.dial import DialSetup
-from helmsight.core.arrays import Box
+from helmsight.core.arrays import Box, Image
 from helmsight.core.engine import Engine
 from helmsight.core.records.gauge import GaugeReading
-from helmsight.core.status import PAST_END, Status
-from helmsight.perception.gauge.reader import DialAnalysis, DialReader
+from helmsight.core.status import Status
+from helmsight.perception.gauge.geometry.faults import diagnose
+from helmsight.perception.gauge.reader import DialReader
 from helmsight.perception.gauge.readout import reading_of
+from helmsight.perception.gauge.video.known_needle import KnownNeedle, is_plain, is_same_face
 from helmsight.perception.gauge.video.learning import ScaleObservation, ScaleObservations
+from helmsight.perception.gauge.video.mismatch import MISMATCHES, MismatchWatch
 from helmsight.perception.gauge.video.needle_path import NeedlePath
 from helmsight.perception.gauge.video.settled import SettledDial
 from helmsight.perception.panel.context import FrameContext
@@ -56,8 +59,10 @@ class DialVideoReader:
 
     def __init__(self, dial: DialSetup, reader: DialReader, needle: Engine) -> None:
         self._dial, self._reader, self._needle = dial, reader, needle
-        self._observations = ScaleObservations()
+        self._observations, self._mismatch = ScaleObservations(), MismatchWatch(dial, reader)
         self._settled: SettledDial | None = None
+        self._known: tuple[KnownNeedle, ScaleObservation] | None = None
+        """The needle, and the scale that it was last on. They outlast `_settled`."""
         self._path, self._backoff = NeedlePath(dial), _Backoff()
         self._unheld_s = 0.0
         self._audited_s: float | None = None
@@ -67,11 +72,11 @@ class DialVideoReader:
         return reading_of(self._dial, None, status)
 
     def forget_readings(self) -> None:
-        self._path = NeedlePath(self._dial)
+        self._path.forget_readings()
         self._backoff.retry_now()
 
     def follows_on(self, frame: FrameContext, face: HeldFace) -> bool:
-        angle = self._settled.quick_angle(face) if self._settled else None
+        angle = self._settled.glance(face)[1] if self._settled else None
         return angle is not None and self._path.follows_on(angle, frame.now_s)
 
     def learn(self, frame: FrameContext, box: Box, *, is_lost: bool) -> Learnt:
@@ -79,48 +84,82 @@ class DialVideoReader:
             return Learnt(failure)
         if self._audited_s is None:
             self._audited_s = frame.now_s - frame.weight_s
-        analysis = self._reader.analyse(frame.image, box, self._dial)
-        seen = self._observation(analysis, box)
-        if seen is None or isinstance(pointer := seen.maps.pointer, Status):
-            self._backoff.fail(frame, analysis.reading)
-            return Learnt(analysis.reading)
-        self._backoff.succeed()
+        # What lies in the box of a settled dial that is not held says nothing of its settings.
+        if self._settled:
+            analysis = self._reader.analyse(frame.image, box, self._dial)
+        else:
+            analysis = self._mismatch.analyse(frame.image, box)
+        seen = ScaleObservation.of(analysis, box, self._needle)
+        if seen is None:
+            return self._fail(frame, analysis.reading)
+        angle, is_new = self._vouched(frame, seen)
+        if angle is None:
+            return self._fail(frame, reading_of(self._dial, box, _doubt(seen.maps.crop)))
         self._unheld_s = self._unheld_s + frame.weight_s if is_lost else 0.0
         if self._settled and has_lasted(self._unheld_s, _PATIENCE_S):
             self._unlearn()
         support = self._observations.add(seen)
+        if self._observations.lacks_multiplier(seen):
+            return self._fail(frame, reading_of(self._dial, box, Status.UNCLEAR_SCALE))
+        self._backoff.succeed()
         template = None
-        if self._settled is None and (typical := self._observations.settled()):
+        if self._settled is None and (typical := self._observations.settle()):
             self._settled = SettledDial(typical, self._reader.macunet, self._needle)
             template = _template(typical)
+            if is_new:
+                self._known, self._path = None, NeedlePath(self._dial)
+            known = self._known[0] if self._known else KnownNeedle(seen.band, seen.start_rad, angle)
+            self._known = known, typical
         elif self._settled is None and is_lost:
             template = _template(seen)
         if self._dial.min is None and support < 2:
             return Learnt(reading_of(self._dial, box, Status.LEARNING), template)
-        layout = (self._observations.with_unit(seen) if self._dial.min is None else seen).layout
-        reading = self._path.read(
-            layout, box, seen.maps.to_image, pointer.angle_rad, pointer.sd_rad, frame.now_s
-        )
+        layout = (seen if self._dial.unit else self._observations.with_unit(seen)).layout
+        reading = self._path.read(layout, box, seen.maps.to_image, angle, seen.sd_rad, frame.now_s)
         return Learnt(reading, template)
+
+    def _fail(self, frame: FrameContext, reading: GaugeReading) -> Learnt:
+        self._backoff.fail(frame, reading)
+        return Learnt(reading)
+
+    def _vouched(self, frame: FrameContext, seen: ScaleObservation) -> tuple[float | None, bool]:
+        """The needle's angle in a frame that is read as a photo is, and whether the dial is new."""
+        if self._known is None:
+            return seen.angle_rad, False
+        needle, before = self._known
+        sight = needle.see(seen.band, seen.start_rad)
+        if not seen.has_scale_of(before) and not is_plain(sight):
+            # Another scale on a face that is partly hidden is more likely a misreading.
+            is_new = seen.key[:2] != before.key[:2] and not is_same_face(sight)
+            return seen.angle_rad if is_new else None, is_new
+        return needle.find(frame, sight, seen.start_rad, seen.angle_rad), False
 
     def read(self, frame: FrameContext, face: HeldFace) -> GaugeReading | None:
         settled = self._settled
-        if settled is None or self._audited_s is None:
+        if settled is None or self._known is None or self._audited_s is None:
             return None
         self._unheld_s = 0.0
         self._backoff.succeed()
-        angle = settled.quick_angle(face)
+        needle, start_rad = self._known[0], settled.observation.start_rad
+        band, angle = settled.glance(face)
+        fault = None
         if angle is None or self._path.is_leap(angle, frame.now_s):
             careful = settled.careful_angle(face)
             if careful is None:
                 self._unlearn()
                 return None
-            if isinstance(careful, Status):
-                return reading_of(self._dial, face.box, careful)
-            angle = careful
+            angle, fault = (None, careful) if isinstance(careful, Status) else (careful, None)
+        if angle is None or not needle.follows(frame, start_rad, angle):
+            sight = needle.see(band, start_rad)
+            angle = needle.find(frame, sight, start_rad, angle)
+            if angle is None and not (fault or is_same_face(sight)):
+                self._unlearn()  # The hold may no longer fit the face.
+                return None
+        if angle is None:
+            return reading_of(self._dial, face.box, fault or _doubt(face.crop(face.window.size)))
         layout = settled.observation.layout
         is_due = self._missed_audit or has_lasted(frame.now_s - self._audited_s, _AUDIT_S)
-        if is_due and frame.take_audit():
+        if is_due and not needle.doubted and frame.take_audit():
             self._audit(frame, face.box, angle, settled)
         if self._missed_audit or self._settled is None:
             return reading_of(self._dial, face.box, Status.OUTLIER)
@@ -128,31 +167,30 @@ class DialVideoReader:
 
     def _audit(self, frame: FrameContext, box: Box, angle: float, settled: SettledDial) -> None:
         """Read the dial afresh. If that differs twice running, what was learned is dropped."""
-        analysis = self._reader.analyse(frame.image, box, self._dial)
-        seen, value = self._observation(analysis, box), analysis.reading.value
-        scale, missed_before = settled.observation.layout.scale, self._missed_audit
-        self._audited_s, self._missed_audit = frame.now_s, False
-        if seen is None or value is None or scale is None:
-            return
-        expected = min(max(scale.value_at(angle), scale.low), scale.high)
-        if abs(value - expected) < _AUDIT_MISS * scale.span:
+        analysis = self._mismatch.analyse(frame.image, box)
+        seen, known = ScaleObservation.of(analysis, box, self._needle), settled.observation
+        differs, scale = analysis.reading.status in MISMATCHES, known.scale
+        if seen and (value := analysis.reading.value) is not None:
             self._observations.add(seen)
-            if scale.unit is None:
-                settled.observation = self._observations.with_unit(settled.observation)
-        elif missed_before:
+            expected = min(max(scale.value_at(angle), scale.low), scale.high)
+            differs = abs(value - expected) >= _AUDIT_MISS * scale.span
+            differs |= self._observations.lacks_multiplier(known)
+            if seen.scale.unit not in (None, scale.unit):
+                settled.observation = self._observations.with_unit(known)
+        self._audited_s = frame.now_s
+        if differs and self._missed_audit:
             self._unlearn()
         else:
-            self._missed_audit = True
-
-    def _observation(self, analysis: DialAnalysis, box: Box) -> ScaleObservation | None:
-        is_read = analysis.reading.value is not None or analysis.reading.status in PAST_END
-        if not (is_read and analysis.maps and analysis.layout):
-            return None
-        return ScaleObservation.of(analysis.maps, analysis.layout, box, self._needle)
+            self._missed_audit = differs
 
     def _unlearn(self) -> None:
-        self._settled, self._observations = None, ScaleObservations()
-        self._missed_audit = False
+        self._settled, self._missed_audit = None, False
+        self._observations.start_again()
+
+
+def _doubt(crop: Image) -> Status:
+    """Why the known needle is not to be seen."""
+    return diagnose(crop, Status.NO_NEEDLE)
 
 
 def _template(seen: ScaleObservation) -> FaceTemplate:

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from helmsight.core.arrays import Image
 from helmsight.core.engine import Engine
 from helmsight.core.status import Status
 from helmsight.perception.gauge.geometry.dial_maps import DialMaps, map_dial
@@ -23,21 +24,20 @@ class SettledDial:
 
     def __init__(self, observation: ScaleObservation, macunet: Engine, needle: Engine) -> None:
         self.observation, self._macunet, self._needle = observation, macunet, needle
-        self._band = self._band_in_window = unrolling(observation.maps.face)
+        self._places = self._places_in_window = unrolling(observation.maps.face)
         self._window: Window | None = None
-        self._latest: tuple[HeldFace, float | None] | None = None
+        self._latest: tuple[HeldFace, Image, float | None] | None = None
 
-    def quick_angle(self, face: HeldFace) -> float | None:
-        """By the needle net, if that can be trusted on this dial. It runs once for each face."""
-        if not self.observation.quick:
-            return None
+    def glance(self, face: HeldFace) -> tuple[Image, float | None]:
+        """The unrolled face, and the needle net's angle if that can be trusted on this dial."""
         if face.window is not self._window:
             self._window = face.window
-            self._band_in_window = cv2.transform(self._band, face.window.to_pixels)
+            self._places_in_window = cv2.transform(self._places, face.window.to_pixels)
         if self._latest is None or self._latest[0] is not face:
-            band = unrolled(face.pixels, self._band_in_window)
-            self._latest = face, needle_angle(self._needle, band)
-        return self._latest[1]
+            band = unrolled(face.pixels, self._places_in_window)
+            angle = needle_angle(self._needle, band) if self.observation.quick else None
+            self._latest = face, band, angle
+        return self._latest[1:]
 
     def careful_angle(self, face: HeldFace) -> float | Status | None:
         """By MacuNet; or the reason why there is none. None if the scale has turned on the face."""
@@ -55,7 +55,7 @@ class SettledDial:
             return None
         tip = maps.face.pixels(np.array([maps.pointer.angle_rad]))
         angle = float(known.face.polar(tip @ to_known[:, :2].T + to_known[:, 2])[0][0])
-        quick = self.quick_angle(face)
+        _, quick = self.glance(face)
         if quick is not None and abs(signed(angle - quick)) > _SAME_NEEDLE_RAD:
             return Status.TWO_NEEDLES
         return angle
