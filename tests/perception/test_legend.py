@@ -6,12 +6,8 @@ import pytest
 from helmsight.core.units import parse_unit
 from helmsight.perception.gauge.scale.graduation import Graduation, Scale
 from helmsight.perception.gauge.scale.knots import Knot
-from helmsight.perception.gauge.scale.legend import (
-    Legend,
-    assign_legends,
-    needs_second_look,
-    read_legends,
-)
+from helmsight.perception.gauge.scale.naming import name_scales
+from helmsight.perception.gauge.text.legend import read_legends
 from helmsight.perception.gauge.text.recogniser import Printed
 
 
@@ -37,9 +33,11 @@ def read(*words):
 
 
 def assigned(words, *scales, given=None, red=()):
-    legends = read_legends(words, OUTER) + ([Legend(parse_unit(given), 1.0)] if given else [])
+    legends = read_legends(words, OUTER)
     numerals = [OUTER, INNER][: len(scales)]
-    return said(assign_legends(legends, scales, numerals, lambda x: float(x.best() in red)))
+    return said(
+        name_scales(legends, scales, numerals, lambda x: float(x.best() in red), parse_unit(given))
+    )
 
 
 @pytest.mark.parametrize(
@@ -53,6 +51,11 @@ def assigned(words, *scales, given=None, red=()):
         ("KG/CN2", "kg/cm2", 1),
         ("TEMP°C", "C", 1),
         ("X10", None, 10),
+        ("THOUSANDS", None, 1000),
+        ("KPAG", "kPa", 1),
+        ("?KPAG", "kPa", 1),
+        ("PASCALS", "Pa", 1),
+        ("DCAMPERES", "A", 1),
     ],
 )
 def test_a_word_gives_its_unit_and_its_multiplier(text, unit, multiplier):
@@ -63,13 +66,22 @@ def test_a_word_gives_its_unit_and_its_multiplier(text, unit, multiplier):
     "printed",
     [
         word("WIKA"),
+        word("MAX100"),
         word("20°C"),
         word("PA"),
         word({"BAR": 0.4, "BAN": 0.4}),
         word({"V": 0.7}),
         word("V", height=4),
     ],
-    ids=["a maker", "a note", "too rare", "unsure", "an unsure letter", "a small letter"],
+    ids=[
+        "a maker",
+        "a model",
+        "a note",
+        "too rare",
+        "unsure",
+        "an unsure letter",
+        "a small letter",
+    ],
 )
 def test_what_is_not_taken_for_a_unit(printed):
     assert read(printed) == []
@@ -82,15 +94,6 @@ def test_a_multiplier_whose_zeros_cannot_be_counted_is_in_doubt():
 def test_a_multiplier_joins_the_unit_beside_it():
     found = read(word("BAR", (100, 40)), word("KPA"), word("X100", (100, 152)))
     assert dict(found) == {"bar": 1, "kPa": 100}
-
-
-def test_a_word_that_was_also_read_in_part_counts_once():
-    assert read(word("RPM", (110, 140)), word("X1000RPM")) == [("rpm", 1000)]
-
-
-def test_only_doubtful_units_and_multipliers_are_read_again():
-    words = word("BAR"), word("WIKA"), word({"BAR": 0.5, "BAN": 0.4}), word("X100")
-    assert list(map(needs_second_look, words)) == [False, False, True, True]
 
 
 BELOW = 100, 190

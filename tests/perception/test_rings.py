@@ -1,21 +1,17 @@
+"""The scale solver, on numerals whose readings and places are given."""
+
+import math
+
 import numpy as np
 import pytest
+from legends import FACE, Maps, printed, ring
 
-from helmsight.perception.gauge.scale.matching import Mark
+from helmsight.perception.gauge.scale.numerals import place_numerals
 from helmsight.perception.gauge.scale.rings import find_rings
-from helmsight.perception.gauge.text.recogniser import decode, strips
 
 
-def ring(texts, radius=0.75):
-    texts = texts.split()
-    places = np.linspace(0, 4.7, len(texts))
-    return [
-        Mark(t, 0.95, p, radius, ticks=[0]) for t, p in zip(texts, places, strict=True) if t != "_"
-    ]
-
-
-def values(marks):
-    return [stop.value for stop in find_rings(marks)[0].stops]
+def best_ring(texts):
+    return find_rings(place_numerals(texts, Maps(texts, False)), (-math.inf, math.inf))[0]
 
 
 @pytest.mark.parametrize(
@@ -28,38 +24,30 @@ def values(marks):
         ("0 0.4 0.8 12 16", [0, 0.4, 0.8, 1.2, 1.6]),
         ("20 10 0 10 20 30 40", [-20, -10, 0, 10, 20, 30, 40]),
         ("0 _ 4 6 _ 10", [0, 4, 6, 10]),
+        ("0.1 1 10 100 1000", [0.1, 1, 10, 100, 1000]),
     ],
 )
 def test_numerals_are_put_on_one_scale(texts, expected):
-    assert values(ring(texts)) == expected
+    assert [stop.value for stop in best_ring(ring(texts)).stops] == expected
+
+
+def test_a_last_step_may_be_short():
+    values = np.array([0, 50, 100, 150, 200, 230])
+    found = best_ring(ring(list(map(str, values)), shares=values / 230))
+    assert [stop.value for stop in found.stops] == values.tolist()
 
 
 def test_serial_numbers_and_one_misread_change_no_value():
     rng = np.random.default_rng(0)
     for _ in range(200):
         truth = (np.arange(rng.integers(6, 11)) * rng.choice([0.5, 2, 10, 25, 400])).tolist()
-        marks = ring(" ".join(f"{value:g}" for value in truth))
-        wrong = rng.integers(len(marks))
-        marks[wrong] = marks[wrong]._replace(text=str(rng.integers(11, 9999) | 1))
-        clutter = [
-            Mark(str(rng.integers(9999)), 0.95, rng.uniform(0, 6.2), rng.uniform(0.2, 0.55))
-            for _ in range(3)
-        ]
-        stops = [stop for stop in find_rings(marks + clutter)[0].stops if stop.mark != wrong]
-        assert len(stops) >= len(truth) - 2
-        assert all(stop.value == truth[stop.mark] for stop in stops)
-
-
-def test_the_decoder_adds_up_the_paths_of_one_text():
-    steps = [[("1", 1.0)], [("1", 0.3), ("_", 0.3), (".", 0.4)], [("5", 1.0)]]
-    assert decode(steps) == pytest.approx({"15": 0.6, "1.5": 0.4})
-    assert list(decode([[("0", 1.0)], [("_", 1.0)], [("0", 1.0)]])) == ["00"]
-
-
-def test_every_crop_lies_whole_on_one_strip():
-    rng = np.random.default_rng(1)
-    crops = [np.full((24, 4 * rng.integers(7, 31)), n + 1, np.uint8) for n in range(40)]
-    seen = {}
-    for strip, places in strips(crops, 320):
-        seen |= {n: strip[:, 4 * at.start : 4 * at.stop, 0] for n, at in places.items()}
-    assert all(np.array_equal(seen[n], crop) for n, crop in enumerate(crops))
+        texts = [f"{value:g}" for value in truth]
+        wrong = rng.integers(len(texts))
+        texts[wrong] = str(rng.integers(11, 9999) | 1)
+        numerals = ring(texts)
+        places = FACE.pixels(rng.uniform(0, 6.2, 3), rng.uniform(0.2, 0.55, 3))
+        clutter = [printed(str(rng.integers(9999)), place, True) for place in places]
+        found = {x.numeral.text: x.value for x in best_ring(numerals + clutter).stops}
+        found.pop(numerals[wrong], None)
+        assert len(found) >= len(truth) - 2
+        assert all(value == truth[numerals.index(text)] for text, value in found.items())

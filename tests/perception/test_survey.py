@@ -2,55 +2,17 @@
 
 import numpy as np
 import pytest
+from legends import SMUDGE, SWEEP, layout, reading, ring
 
 from helmsight.core.status import Status
-from helmsight.core.units import parse_unit
-from helmsight.perception.gauge.geometry.ends import Ends
-from helmsight.perception.gauge.geometry.face import Face
-from helmsight.perception.gauge.scale.survey import survey
-from helmsight.perception.gauge.text.recogniser import Printed
-
-FACE = Face(np.array([100.0, 100.0]), np.eye(2) / 90, np.zeros(2), 0)
-START, SWEEP = np.radians([-135, 270])
 
 
-class Maps:
-    """As much of `DialMaps` as a survey looks at."""
-
-    face, majors = FACE, np.zeros((0, 2))
-
-    def __init__(self, is_closed):
-        self.ends = Ends(0, 2 * np.pi) if is_closed else Ends(START, SWEEP, 0.9, 0.9)
-        self._is_closed = is_closed
-
-    def seen_share(self, first_rad, last_rad):
-        """It is asked only about the gap between the ends."""
-        return 1.0 if self._is_closed else 0.0
-
-    def redness(self, text):
-        return 0.0
-
-
-def printed(text, centre, is_numeral):
-    return Printed({text: 0.95}, np.array([centre, (6 * len(text), 0), (0, 9)]), is_numeral)
-
-
-def ring(texts, radius=0.75, start=START, sweep=SWEEP):
-    """Evenly spaced numerals. Those given as _ are unread."""
-    texts = texts.split()
-    places = FACE.pixels(start + np.linspace(0, sweep, len(texts)), radius)
-    return [printed(x, place, True) for x, place in zip(texts, places, strict=True) if x != "_"]
-
-
-def surveyed(numerals, *words, unit=None, is_closed=False):
-    """Each scale's values at its clockwise start and end, and its unit."""
-    texts = [printed(text, (100, 125 + 30 * n), False) for n, text in enumerate(words)]
-    scales = survey(Maps(is_closed), numerals + texts, parse_unit(unit))
-    if isinstance(scales, Status):
-        return scales
+def surveyed(numerals, *words, **given):
+    """Each scale's values at its clockwise start and end, and its unit. The record's is first."""
+    found = layout(numerals, *words, **given)
     return [
         x and ((x.low, x.high, x.unit) if x.graduation.clockwise else (x.high, x.low, x.unit))
-        for x in scales
+        for x in (found.scale, *found.others)
     ]
 
 
@@ -63,6 +25,11 @@ def surveyed(numerals, *words, unit=None, is_closed=False):
         ("0 20 47 60 80 100", [], (0, 100, None)),
         ("-40 -20 0 20 40 60", ["°C"], (-40, 60, "C")),
         ("0 1 2 3 4 5 6", ["X1000RPM"], (0, 6000, "rpm")),
+        ("0 1 2 3 4 5 6", ["RPM", "THOUSANDS"], (0, 6000, "rpm")),
+        ("0 20 40 60 80", ["RPM", "HUNDREOS"], (0, 8000, "rpm")),
+        ("0 2 4 6 8 10 12", ["°C", "X100"], (0, 1200, "C")),
+        ("0 2 4 6 8 10", ["BAR", SMUDGE], (0, 10, "bar")),
+        ("0 1 2 3 4 5 6", ["PSI"], (0, 6, "psi")),
         ("100 80 60 40 20 0", ["PSI"], (100, 0, "psi")),
         ("30 25 20 15 10 5 0", ["INHG"], (-30, 0, "inHg")),
         ("30 25 20 15 10 5 0", ["VACUUM"], (-30, 0, None)),
@@ -81,8 +48,16 @@ def test_one_scale(numerals, words, expected):
         ("30 25 20 15 10 5 0", []),
         ("0 1 2 3 4 5 6", ["RPM"]),
         ("0 1 2 3 4 5 6", ["X100RPM"]),
+        ("0 1 2 3 4 5 6", ["PSI", SMUDGE]),
+        ("0 1 2 3 4 5 6 7 8", [SMUDGE]),
     ],
-    ids=["a vacuum, or anticlockwise", "no multiplier", "a lost zero"],
+    ids=[
+        "a vacuum, or anticlockwise",
+        "no multiplier",
+        "a lost zero",
+        "short for its unit",
+        "counts in ones",
+    ],
 )
 def test_a_scale_whose_sign_or_multiplier_is_in_doubt_is_withheld(numerals, words):
     assert surveyed(ring(numerals), *words) == [None]
@@ -90,7 +65,7 @@ def test_a_scale_whose_sign_or_multiplier_is_in_doubt_is_withheld(numerals, word
 
 @pytest.mark.parametrize("numerals", ["7 31 4 58 12 90", "0 _ _ _ _ 10", "0 1 2 _ _ _ _ _ _ _ _"])
 def test_too_little_agreement_gives_no_scale(numerals):
-    assert surveyed(ring(numerals)) is Status.UNCLEAR_SCALE
+    assert layout(ring(numerals)).fault is Status.UNCLEAR_SCALE
 
 
 def test_a_given_unit_settles_the_sign():
@@ -99,7 +74,7 @@ def test_a_given_unit_settles_the_sign():
 
 def test_a_clock_is_no_dial():
     hours = ring("_ 1 2 3 4 5 6 7 8 9 10 11 12", start=0, sweep=2 * np.pi)
-    assert surveyed(hours, is_closed=True) is Status.NO_DIAL
+    assert layout(hours, is_closed=True).fault is Status.NO_DIAL
 
 
 def test_a_full_circle_ends_where_it_began():
@@ -120,3 +95,33 @@ def test_an_inner_ring_never_stands_in_for_an_outer_one_that_is_unreadable():
 def test_one_scale_that_is_numbered_on_both_sides_counts_once():
     numerals = ring("0 20 40 60 80 100", 0.6) + ring("0 20 40 60 80 100", 1.2)
     assert surveyed(numerals) == [(0, 100, None)]
+
+
+def test_a_compound_gauge_has_its_vacuum_in_the_other_sides_unit_and_may_be_given_from_zero():
+    psi = np.array([-14.73, -9.82, -4.91, 0, 10, 20, 30])
+    numerals = ring("30 20 10 0 10 20 30", shares=(psi + 14.73) / 44.73)
+    assert surveyed(numerals, "PSI", "INHG") == [(pytest.approx(-14.73, abs=0.01), 30, "psi")]
+    assert reading(numerals, 34.73 / 44.73, min=0, max=30).value == pytest.approx(20, abs=0.1)
+
+
+def test_a_fraction_is_counted_the_way_that_the_numerals_run():
+    found = reading(ring("6 5 4 3 2 1 0"), 0.98, "RPM")
+    assert (found.value, found.fraction) == (None, pytest.approx(0.02, abs=0.005))
+
+
+@pytest.mark.parametrize("numerals", ["_ _", "7 31 4 58 12 90", "30 25 20 15 10 5 0"])
+def test_there_is_no_fraction_unless_the_direction_is_known(numerals):
+    assert reading(ring(numerals), 0.98).fraction is None
+
+
+@pytest.mark.parametrize(
+    ("place", "status"), [(1.1, "over_range"), (1.19, "ambiguous"), (-0.06, "under_range")]
+)
+def test_a_needle_far_past_the_maximum_is_not_said_to_be_under_the_minimum(place, status):
+    assert reading(ring("0 2 4 6 8 10"), place).status == status
+
+
+def test_where_a_full_circle_closes_the_needle_may_be_at_either_end():
+    loads = ring("0 5 10 15 20 25 30 35 40 45 _", start=0, sweep=2 * np.pi)
+    found = reading(loads, 0.002, is_closed=True)
+    assert (found.status, "cannot tell" in found.message) == ("ambiguous", True)

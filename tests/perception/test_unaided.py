@@ -92,11 +92,11 @@ def test_a_compound_gauge_gives_its_vacuum_in_the_pressures_unit(reader, psi):
     assert (reading.value, reading.unit) == (pytest.approx(psi, abs=0.6), "psi")
 
 
-def test_numerals_that_agree_on_no_scale_give_only_a_fraction(reader):
+def test_numerals_that_agree_on_no_scale_give_no_value_and_no_fraction(reader):
     dial = plain_dial(range(6), "bar", texts=["7", "31", "4", "58", "12", "90"])
     reading = only(reader, photograph(dial, 1.5))
     assert (reading.status, reading.value, reading.min) == ("unclear_scale", None, None)
-    assert reading.fraction == pytest.approx(0.3, abs=0.015)
+    assert reading.fraction is None
     assert "do not agree" in reading.message
 
 

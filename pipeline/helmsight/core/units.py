@@ -15,13 +15,20 @@ class Unit:
     def to_base(self, value: float) -> float:
         return value * self.factor + self.offset
 
+    def is_like(self, other: "Unit") -> bool:
+        """Whether a dial marked in one may be said to be in the other."""
+        return _PRINTED_AS.get(self.name, self.name) == _PRINTED_AS.get(other.name, other.name)
+
+
+_PRINTED_AS = {"%RH": "%", "x100rpm": "rpm", "x1000rpm": "rpm"}
+
 
 _SPELLINGS = {
-    Unit("Pa", "pressure"): "",
+    Unit("Pa", "pressure"): "pascal pascals",
     Unit("hPa", "pressure", 100): "",
     Unit("mbar", "pressure", 100): "",
-    Unit("kPa", "pressure", 1e3): "",
-    Unit("MPa", "pressure", 1e6): "",
+    Unit("kPa", "pressure", 1e3): "kPaG",
+    Unit("MPa", "pressure", 1e6): "MPaG",
     Unit("bar", "pressure", 1e5): "barg",
     Unit("psi", "pressure", 6894.757): "psig lb/in2 lbf/in2 lbs/in2",
     Unit("kg/cm2", "pressure", 98066.5): "kgf/cm2 kp/cm2",
@@ -39,9 +46,9 @@ _SPELLINGS = {
     Unit("x1000rpm", "rotation", 1000): "",
     Unit("V", "voltage"): "volt volts",
     Unit("mV", "voltage", 1e-3): "",
-    Unit("kV", "voltage", 1e3): "",
-    Unit("A", "current"): "amp amps amperes",
-    Unit("mA", "current", 1e-3): "",
+    Unit("kV", "voltage", 1e3): "kilovolts",
+    Unit("A", "current"): "amp amps ampere amperes",
+    Unit("mA", "current", 1e-3): "milliamps milliamperes",
     Unit("uA", "current", 1e-6): "µA",
     Unit("kA", "current", 1e3): "",
     Unit("Hz", "frequency"): "",
@@ -51,7 +58,7 @@ _SPELLINGS = {
     Unit("W", "power"): "",
     Unit("kW", "power", 1e3): "",
     Unit("m/s", "speed"): "",
-    Unit("km/h", "speed", 1 / 3.6): "",
+    Unit("km/h", "speed", 1 / 3.6): "kmh kph",
     Unit("mph", "speed", 0.44704): "",
     Unit("knots", "speed", 1852 / 3600): "kts",
     Unit("kg", "mass"): "",

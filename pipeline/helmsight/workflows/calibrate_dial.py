@@ -37,7 +37,7 @@ def calibrate_dial(
     with EngineSet(options) as engines:
         analysis = _only(DialReader.open(engines.open).read(image, given), photo)
     maps, layout, reading = analysis.maps, analysis.layout, analysis.reading
-    if maps is None or layout is None:
+    if maps is None or layout is None or (lettering := analysis.lettering) is None:
         raise InputError(
             f"No dial could be made out in {photo} ({reading.summary()}). "
             "Give --box, or a sharper photo."
@@ -48,7 +48,7 @@ def calibrate_dial(
         box=reading.box,
         unit=layout.scale.unit if layout.scale else given.unit,
         marks=marks,
-        landmarks=[(x.name, math.degrees(x.angle_rad)) for x in landmarks(maps, analysis.texts)],
+        landmarks=[(x.name, math.degrees(x.angle_rad)) for x in landmarks(lettering)],
     )
     _write_preview(preview, image, maps, marks)
     write_text(out, dial_text(file))

@@ -9,6 +9,7 @@ from helmsight.rendering import optics
 from helmsight.rendering.dial.marks import Mark, Shape, disc, fill, polar, project, rectangle
 from helmsight.rendering.dial.needles import random_needle, random_red
 
+_OTHER_MARKERS = np.array([[30, 140, 250], [40, 210, 240], [60, 160, 40], [200, 90, 30]], float)
 _COARSE = 4  # Pixels to one sample of a soft-edged cover.
 
 
@@ -20,9 +21,7 @@ def _strip(path: Array, width: Array | float) -> Array:
 
 
 def _marker_colour(rng: Generator) -> Array:
-    if rng.random() < 0.85:
-        return random_red(rng)
-    return np.array([[30, 140, 250], [40, 210, 240], [60, 160, 40], [200, 90, 30]])[rng.integers(4)]
+    return random_red(rng) if rng.random() < 0.85 else np.asarray(rng.choice(_OTHER_MARKERS))
 
 
 def drag_pointer(rng: Generator, angle_rad: float) -> list[Mark]:
@@ -49,8 +48,8 @@ def cable(rng: Generator, angle_rad: float) -> list[Mark]:
     """It comes from outside the picture, most often over the hub."""
     reach = np.linspace(3, -3 if rng.random() < 0.8 else rng.uniform(-1, 0.3), 24)
     aside = rng.normal(0, 0.03 if rng.random() < 0.65 else 0.4)
-    aside += rng.normal(0, 0.12) * (rng.random() < 0.5) * reach**2
-    path = polar(angle_rad, reach) + polar(angle_rad + np.pi / 2, aside)
+    sag = rng.normal(0, 0.12) * (rng.random() < 0.5) * reach**2
+    path = polar(angle_rad, reach) + polar(angle_rad + np.pi / 2, aside + sag)
     width, style = np.exp(rng.uniform(-4.3, -2.1)), rng.random()
     colour = optics.tint(rng, 0, 60 if style < 0.8 else 255)
     colour = rng.uniform(0, 255, 3) if style < 0.15 else colour
@@ -99,7 +98,7 @@ def glare(image: Image, rng: Generator, image_from_plane: Array, centre: Array) 
     axes = polar(turn + np.array([0, np.pi / 2]), np.exp(rng.normal(0, 0.2, 2)))
     distance = np.square(offsets @ axes.T / rng.uniform(0.15, 0.55)).sum(-1)
     spot = np.exp(-(np.minimum(distance, 9) ** rng.uniform(0.8, 1.8))) * rng.uniform(0.9, 2.6)
-    opacity = cv2.resize(np.minimum(spot, 1).astype(np.float32), size.tolist())
+    opacity: Array = cv2.resize(np.minimum(spot, 1).astype(np.float32), size.tolist())
     image[:] = optics.blend(image, optics.tint(rng, 250, 290, 3), opacity)
     return opacity
 
@@ -114,7 +113,7 @@ def rag(
     outline = polar(angles + rng.uniform(0, 7), radii) + centre
     shape: Array = np.zeros(image.shape[:2], np.uint8)
     fill(shape, project(image_from_plane, outline), [255])
-    opacity = cv2.blur(shape, [int(rng.integers(1, 8))] * 2) / np.float32(255)
+    opacity: Array = cv2.blur(shape, [int(rng.integers(1, 8))] * 2) / np.float32(255)
     folds = (0.25 * optics.smooth_field(rng, image.shape, *rng.integers(4, 24, 2)) + 0.1).clip(0, 1)
     image[:] = optics.blend(image, optics.blend(cloth, np.zeros(3), folds * rng.random()), opacity)
     return opacity

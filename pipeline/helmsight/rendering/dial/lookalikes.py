@@ -108,6 +108,25 @@ def _display(rng: Generator, font: str) -> list[Mark]:
     return marks
 
 
+def _sticker(rng: Generator, font: str) -> list[Mark]:
+    """A round calibration label: a border, small print along it, and lines to write on."""
+    paper, ink, border = tint(rng, 150, 255), tint(rng, 20, 110, 25), rng.uniform(0.75, 0.92)
+    marks: list[Mark] = [
+        Shape(disc(_CENTRE, 1), paper),
+        Shape(band(0, 6.3, border, rng.uniform(0.94, 1)), rng.uniform(20, 190, 3)),
+    ]
+    letters, height = list("0123456789ABCDEGKMNORS"), rng.uniform(0.07, 0.16)
+    for angle in np.arange(-1.2, 1.2, 1.3 * height):
+        marks.append(
+            Text(rng.choice(letters), polar(angle, border - height), height, ink, font, angle)
+        )
+    for y in np.linspace(-0.1, 0.5, rng.integers(2, 5)):
+        text = "".join(rng.choice(letters, rng.integers(2, 7)))
+        marks.append(Text(text, np.array([rng.normal(0, 0.1), y - height]), height, ink, font))
+        marks.append(Shape(rectangle((0, y), (border**2 - y**2) ** 0.5, 0.008), ink))
+    return marks
+
+
 LOOKALIKES: dict[str, Callable[[Generator, str], list[Mark]]] = {
     "clock": _clock,
     "porthole": _porthole,
@@ -115,6 +134,7 @@ LOOKALIKES: dict[str, Callable[[Generator, str], list[Mark]]] = {
     "fan": _fan,
     "lamp": _lamp_or_knob,
     "display": _display,
+    "sticker": _sticker,
 }
 
 

@@ -75,8 +75,8 @@ def random_scale(
             np.linspace(0, rng.normal(0, 0.7), intervals) + rng.normal(0, 0.06, intervals)
         )
         gaps[0] *= rng.uniform(0.25, 1)
-    elif spacing > 0.93 and parts > 1:  # As in 0, 50, 100, 150, 180.
-        gaps[-1] = rng.integers((parts + 2) // 3, parts) / parts
+    elif spacing > 0.93 and parts % 5 == 0:  # As in 0, 50, 100, 150, 180.
+        gaps[-1] = rng.integers(2, 5) / 5
         steps[-1], values = (
             steps[-2] + gaps[-1],
             np.append(values[:-1], values[-2] + gaps[-1] * step),

@@ -14,6 +14,8 @@ from torch.nn import functional
 from helmsight.core.arrays import Array, Image
 from helmsight.evaluation.datasets import GaugeLabel
 from helmsight.perception.gauge.geometry.maps import STRIDE, Heat, stretch_box
+from helmsight.rendering.dial.lookalikes import LOOKALIKES, lookalike
+from helmsight.rendering.lettering import installed_fonts
 from helmsight.training.gauge import shots, targets
 from helmsight.training.gauge.photos import DialRecipe, read_dials
 from helmsight.training.layers import conv_block, planes, upsampled
@@ -158,6 +160,14 @@ class MacuTask(TrainingTask[MacuRecipe]):
         network = MacuNet(recipe.width, recipe.channels, full_resolution=recipe.full_resolution)
         return network.only_head(network.masks) if recipe.head_only else network
 
+    def _no_dial(self, rng: Generator) -> Image:
+        """A clock is left to the reader, since only its numerals tell it from a gauge."""
+        kind, fonts = rng.choice([*LOOKALIKES, "sticker"]), installed_fonts()
+        if kind == "clock":
+            return shots.backdrop(rng, self.size, self.backdrops)
+        thing = lookalike(rng, kind, fonts[rng.integers(len(fonts))])
+        return shots.random_shot(rng, self.size, self.backdrops, thing).image
+
     def sample(self, rng: Generator, index: int) -> Sample:
         choice, weather_odds = rng.random(), 0.93
         if self.real and choice < self.recipe.real_share:
@@ -166,8 +176,8 @@ class MacuTask(TrainingTask[MacuRecipe]):
         elif self.read and 1 - choice < self.recipe.read_share:
             dial, weather_odds = self.read[rng.integers(len(self.read))], 0.5
             example = targets.read_example(rng, dial, self.backdrops, self.size)
-        elif rng.random() < 0.015:
-            example = targets.Example.empty(shots.backdrop(rng, self.size, self.backdrops))
+        elif rng.random() < 0.03:
+            example = targets.Example.empty(self._no_dial(rng))
         else:
             shot = shots.random_shot(rng, 2 * self.size, self.backdrops)
             view, needle_rad = shot.image_from_plane, shot.needle_rad

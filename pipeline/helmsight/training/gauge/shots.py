@@ -90,6 +90,7 @@ def spoil(
     odds: float = 0.11,
 ) -> Array:
     """Paint each hazard with those odds. Returns how well each pixel is hidden, from 0 to 1."""
+    odds *= 2 if rng.random() < 0.4 else 0.4  # Two at once are the hard cases.
     marks = hazards.liquid(rng) if rng.random() < odds * 0.7 else []
     for hazard, most in ((hazards.tape, 3), (hazards.streak, 1), (hazards.cable, 1)):
         for _ in range(rng.integers(1, most + 1) * (rng.random() < odds)):

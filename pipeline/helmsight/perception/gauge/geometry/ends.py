@@ -10,6 +10,9 @@ from helmsight.perception.gauge.geometry.maps import Heat
 from helmsight.perception.gauge.geometry.peaks import peaks
 
 TURN = 2 * np.pi
+_FAINTEST = 0.03
+_LEAST_SWEEP_RAD = 0.4
+_USUAL_END_RAD = 0.75 * np.pi
 
 
 @dataclass(frozen=True)
@@ -37,13 +40,13 @@ def signed(angle: Array | float) -> Array:
 
 def _sweep(first: float, last: float) -> float:
     """Clockwise from one end to the other. Ends that all but meet belong to a full circle."""
-    return (last - first - 0.4) % TURN + 0.4
+    return (last - first - _LEAST_SWEEP_RAD) % TURN + _LEAST_SWEEP_RAD
 
 
 def seen_ends(heat: Array, face: Face) -> Ends:
     found = []
-    for channel, usual in ((Heat.FIRST, -0.75 * np.pi), (Heat.LAST, 0.75 * np.pi)):
-        points, heights = peaks(heat[channel], 0.03, 1)
+    for channel, usual in ((Heat.FIRST, -_USUAL_END_RAD), (Heat.LAST, _USUAL_END_RAD)):
+        points, heights = peaks(heat[channel], _FAINTEST, 1)
         found.append((face.polar(points)[0][0], heights[0]) if len(points) else (usual, 0))
     (first, first_heat), (last, last_heat) = np.array(found, float).tolist()
     return Ends(first, _sweep(first, last), first_heat, last_heat)

@@ -1,4 +1,4 @@
-"""Where exactly a chain's values lie along the scale.
+"""Where exactly a ring's values lie along the scale.
 
 A numeral is printed only near its tick, and other ticks may lie as near. So each value has a few
 possible places, and one of each is chosen such that the scale's spacing changes least. Those are
@@ -13,7 +13,7 @@ import numpy as np
 
 from helmsight.core.arrays import Array
 from helmsight.perception.gauge.geometry.ends import TURN, Ends
-from helmsight.perception.gauge.scale.matching import Anchor
+from helmsight.perception.gauge.thresholds import SEEN_END
 
 # Deviations, as shares of the sweep.
 TICK_SD = 0.004
@@ -30,7 +30,8 @@ _HIDDEN_END = 0.6  # The heat that a first end under the needle is worth.
 _DISPLACED = (0.015, 0.05)  # MacuNet may put such an end this far beside the needle.
 _UNSEEN_END_COST = 1.5
 _SQUEEZE_COST = 1.8  # A first interval that is short, as on many meters and over stop pins.
-_SEEN_END = 0.25  # Heat.
+_SAME_TICK = 0.01
+_FLATTEST = 0.2  # The least pitch that is believed, against that of an even scale.
 
 
 class Knot(NamedTuple):
@@ -38,6 +39,17 @@ class Knot(NamedTuple):
     share: float
     sd: float
     """As a share of the range."""
+    bend: float = 0.0
+    """What a straight line to the next knot misses by, for each share of the sweep along it."""
+
+
+class Anchor(NamedTuple):
+    """A numeral: its value as a share of the range, clockwise, and its places in sweeps."""
+
+    share: float
+    at: float
+    centre: float
+    ticks: Sequence[float]
 
 
 class _Place(NamedTuple):
@@ -56,24 +68,32 @@ def fit_knots(anchors: Sequence[Anchor], ends: Ends) -> list[Knot]:
     if ends.sweep == TURN:  # Both ends are one place, whatever ticks lie near.
         options |= {end: [_Place(end, TICK_SD / 2, 0)] for end in (0, 1)}
     shares = sorted(options)
-    rough = np.array([anchor.mark.position / ends.sweep for anchor in anchors])
+    rough = np.array([anchor.at for anchor in anchors])
     even = np.interp(
         [a.share for a in anchors], (anchors[0].share, anchors[-1].share), rough[[0, -1]]
     )
     kink_sd = _KINK_SD + _KINK_PER_WARP * float(np.sort(np.abs(rough - even))[-2:].mean())
     chosen = _smoothest(shares, [options[share] for share in shares], kink_sd)
     places, sds = _smoothed(shares, chosen, kink_sd)
-    pitch = np.maximum(np.gradient(places, shares), 0.2)
-    return list(map(Knot, (places * ends.sweep).tolist(), shares, (sds / pitch).tolist()))
+    pitch = np.maximum(np.gradient(places, shares), _FLATTEST)
+    columns = places * ends.sweep, np.array(shares), sds / pitch, _bends(places, shares)
+    return list(map(Knot, *(column.tolist() for column in columns)))
+
+
+def _bends(places: Array, shares: list[float]) -> Array:
+    """A scale is taken to curve between two knots as much as it does at both of them."""
+    slopes = np.diff(shares) / np.maximum(np.diff(places), TICK_SD)
+    kinks = np.abs(np.diff(np.log(slopes)))
+    either = np.minimum(np.append(kinks, np.inf), np.append(np.inf, kinks)) if len(kinks) else 0
+    return np.append(slopes * either / 4, 0)
 
 
 def _places(anchor: Anchor, ends: Ends) -> list[_Place]:
-    mark, at_end = anchor.mark, anchor.share in (0, 1)
-    centre = (mark.position - mark.snap) / ends.sweep
+    centre, at_end = anchor.centre, anchor.share in (0, 1)
     spread = _END_OFFSET_SD if at_end else _TICK_OFFSET_SD
-    ticks = [(centre + turn / ends.sweep, 0.0) for turn in mark.ticks]
+    ticks = [(tick, 0.0) for tick in anchor.ticks]
     if at_end:
-        others = (tick for tick in ticks if abs(tick[0] - anchor.share) > 0.01)
+        others = (tick for tick in ticks if abs(tick[0] - anchor.share) > _SAME_TICK)
         ticks = [*((place.at, place.cost) for place in _seen_end(int(anchor.share), ends)), *others]
     return [
         _Place(centre, _END_NUMERAL_SD if at_end else NUMERAL_SD, _NO_TICK_COST),
@@ -83,7 +103,7 @@ def _places(anchor: Anchor, ends: Ends) -> list[_Place]:
 
 def _unnumbered_end(end: int, near: Sequence[Anchor], ends: Ends) -> list[_Place]:
     """Where MacuNet saw it, or where the nearest numerals would put it."""
-    first, last = (anchor.mark.position / ends.sweep for anchor in (near[0], near[-1]))
+    first, last = near[0].at, near[-1].at
     left = end - near[0].share
     carried = first + left * (last - first) / (near[-1].share - near[0].share)
     unseen = _Place(carried, TICK_SD + _CARRIED_SD * abs(left), _UNSEEN_END_COST)
@@ -92,7 +112,7 @@ def _unnumbered_end(end: int, near: Sequence[Anchor], ends: Ends) -> list[_Place
 
 def _seen_end(end: int, ends: Ends) -> list[_Place]:
     heat = (ends.first_heat, ends.last_heat)[end]
-    places = [_Place(end, TICK_SD, -_END_WORTH * heat)] if heat > _SEEN_END else []
+    places = [_Place(end, TICK_SD, -_END_WORTH * heat)] if heat > SEEN_END else []
     needle = math.inf if end or ends.needle is None else ends.share_at(ends.needle)
     if places and _DISPLACED[0] < needle < _DISPLACED[1]:
         places.append(_Place(needle, TICK_SD, -_END_WORTH * _HIDDEN_END))
@@ -137,4 +157,5 @@ def _smoothed(shares: list[float], chosen: list[_Place], kink_sd: float) -> tupl
         weights = 1 / (kink_sd**2 + 0.5 * np.square(kinks @ places))
         covariance = np.linalg.inv(np.diag(sds**-2) + (kinks.T * weights) @ kinks)
         places = covariance @ (seen / sds**2)
-    return np.maximum.accumulate(places), np.hypot(np.sqrt(covariance.diagonal()), TICK_SD / 2)
+    rising = np.maximum.accumulate(places) + 1e-9 * np.arange(len(places))
+    return rising, np.hypot(np.sqrt(covariance.diagonal()), TICK_SD / 2)

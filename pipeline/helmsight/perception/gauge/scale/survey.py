@@ -1,226 +1,274 @@
-"""A dial's scales, from what is printed on it alone."""
+"""A dial's scales, from what is printed on it. A range or a unit that is given must agree."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
+from helmsight.calibration.dial import DialSetup
 from helmsight.core.status import Status
-from helmsight.core.units import Unit
+from helmsight.core.units import parse_unit
 from helmsight.perception.gauge.geometry.dial_maps import DialMaps
-from helmsight.perception.gauge.geometry.ends import Ends
-from helmsight.perception.gauge.scale.graduation import Scale, graduate, graduate_chain
-from helmsight.perception.gauge.scale.layout import place_numerals
-from helmsight.perception.gauge.scale.legend import Legend, assign_legends, read_legends
-from helmsight.perception.gauge.scale.matching import Anchor, Chain, Mark, number
-from helmsight.perception.gauge.scale.rings import TURN, Ring, Stop, find_rings
-from helmsight.perception.gauge.text.recogniser import Printed
+from helmsight.perception.gauge.readout import Layout
+from helmsight.perception.gauge.scale import rules
+from helmsight.perception.gauge.scale.fitting import even_scale, fit_scale, numeral_room
+from helmsight.perception.gauge.scale.graduation import Scale
+from helmsight.perception.gauge.scale.naming import name_scales
+from helmsight.perception.gauge.scale.numerals import Numeral, place_numerals
+from helmsight.perception.gauge.scale.rings import (
+    ANTICLOCKWISE_COST,
+    Ring,
+    find_rings,
+    ring_between,
+)
+from helmsight.perception.gauge.text.legend import Legend, read_legends
+from helmsight.perception.gauge.text.lettering import Lettering
+from helmsight.perception.gauge.thresholds import CLEAR_TEXT, CONFIRMED, SURE_END
 
-_CONFIRMED = 2.5  # A ring's score is about one for each numeral on it.
+# Scores, of up to 1 for each numeral.
+_BORNE_OUT = 1.6  # Of a range that is given: two numerals.
 _CLEARLY_BETTER = 0.35
+_MULTIPLIER_COST = 0.3  # For a range that is given in full, where the numerals are not.
+_MULTIPLIERS = (1, 10, 100, 1000)
+
 _APART = 0.1  # Radii, between the rings of a dual scale.
-_LEAST_NUMBERED = 0.42  # Of the sweep.
-_SEEN_END, _SURE_END = 0.2, 0.45  # Heat.
-_OVERHANG_RAD = 0.36
-_CLOSED = 0.85  # The share of the gap between the ends that shows a scale.
-_MOST_STEPS_UNREAD = 3
-_ATMOSPHERE_PA = 104_000
-_VACUUM_SPANS = (0.1, 1, 30, 76, 760)  # In MPa, bar, inHg, cmHg and mmHg.
-# By multiplier. A tachometer that seems to end below this has lost a zero, or all of it.
-_SLOWEST_RPM: dict[float, float] = {1: 90, 10: 500, 100: 1300}
+_SAME_VALUE = 0.04  # Of the span.
+_LEAST_UNREAD_RING = 3  # Numerals.
+
+_DOUBTFUL_MULTIPLIER = (
+    "The dial may have a multiplier, such as x1000, that cannot be read. "
+    "Give min and max in full, or a dial file."
+)
+_IN_FULL = "The dial has a multiplier of {:g}. Give min and max with it applied."
 
 
-def survey(
-    maps: DialMaps, texts: Sequence[Printed], unit: Unit | None
-) -> list[Scale | None] | Status:
-    """The scales, the outer first, with None for one that is unreadable; else the reason.
-
-    `unit` is one that the operator says is on the dial.
-    """
-    numerals = [text for text in texts if text.is_numeral or _is_number(text)]
-    marks = place_numerals(numerals, maps.majors, maps.face, maps.ends)
-    rings = _chosen(find_rings(marks, _room(maps)))
-    if any(map(_is_clock, rings)):
-        return Status.NO_DIAL
-    pairs = [(ring, scale) for ring in rings if (scale := _scale(ring, marks, maps))]
-    if not pairs:
-        return _fuel_scale(marks, maps.ends)
-    pairs.sort(key=lambda pair: -pair[0].radius)
-    if len(pairs) == 2 and _alike(pairs[0][1], pairs[1][1]):
-        pairs = [max(pairs, key=lambda pair: pair[0].score)]
-    scales = [scale for _, scale in pairs]
-
-    # Numerals that no scale explains, at a radius of their own, are another scale's.
-    used = {index for ring, _ in pairs for index in ring.indices()}
-    foreign = (n for n, mark in enumerate(marks) if n not in used and _foreign(mark, scales, maps))
-    spare = {marks[n].text: n for n in foreign}.values()
-    outside = [n for n in spare if marks[n].radius > pairs[0][0].radius + 1.5 * _APART]
-    inside = [n for n in spare if marks[n].radius < pairs[-1][0].radius - _APART]
-    groups = [[numerals[index] for index in ring.indices()] for ring, _ in pairs]
-    if len(pairs) == 1 and max(len(outside), len(inside)) >= 3:
-        groups.append([numerals[index] for index in max(outside, inside, key=len)])
-    legends = read_legends(texts, [numerals[index] for index in used])
-    if unit is not None:
-        legends.append(Legend(unit, 1.0))
-    assigned = assign_legends(legends, scales, groups, maps.redness)
-    vacuum = any("VAC" in text.best() for text in texts)
-    finished = [
-        _finished(scale, legend, _minus_is_printed(ring, marks) or vacuum)
-        for (ring, scale), legend in zip(pairs, assigned, strict=True)
-    ]
-    return [None, *finished] if len(pairs) == 1 and len(outside) >= 3 else finished
+class _Found(NamedTuple):
+    ring: Ring
+    scale: Scale
+    """As printed."""
+    factor: float = 1
+    """From that to the range that was given."""
 
 
-def _is_number(text: Printed) -> bool:
-    return number(text.best()) is not None
+class Survey:
+    def __init__(self, maps: DialMaps, lettering: Lettering) -> None:
+        self._maps, self.lettering = maps, lettering
+        self._numerals = place_numerals(lettering.numerals, maps)
+        grown = find_rings(self._numerals, numeral_room(maps))
+        rings = (rules.with_mercury_vacuum(ring, self._numerals) for ring in grown)
+        self._rings = sorted(rings, key=lambda ring: -ring.score)
+        self._plain = _plain_rings(self._rings)
+
+    @property
+    def is_legible(self) -> bool:
+        """Whether the numerals make a scale by themselves."""
+        return bool(self._plain)
+
+    def layout(self, dial: DialSetup) -> Layout:
+        if dial.min is not None and dial.max is not None:
+            return self._given_range(dial, dial.min, dial.max)
+        if any(map(rules.is_clock, self._plain)):
+            return self._without_scale(Status.NO_DIAL)
+        found = [_Found(x, scale) for x in self._plain if (scale := fit_scale(x, self._maps))]
+        if not found and rules.is_fuel_gauge(self._numerals):
+            return self._given_range(dial, 0, 1)
+        return self._own_range(found, dial.unit) if found else self._without_scale()
+
+    def _without_scale(
+        self, fault: Status = Status.UNCLEAR_SCALE, message: str | None = None
+    ) -> Layout:
+        return Layout(self._maps.face, self._maps.ends, fault=fault, message=message)
+
+    def _own_range(self, found: list[_Found], unit: str | None) -> Layout:
+        """The outer scale, or the one in that unit."""
+        found.sort(key=lambda x: -x.ring.radius)
+        if len(found) == 2 and _alike(found[0].scale, found[1].scale):
+            found = [max(found, key=lambda x: x.ring.score)]
+        legends = self._legends(found, unit)
+        finished = [self._finished(x, legend) for x, legend in zip(found, legends, strict=True)]
+        scales = [x for x in finished if isinstance(x, Scale)]
+        chosen: Scale | Layout = finished[0]
+        if wanted := parse_unit(unit):
+            same = (x for x, legend in zip(finished, legends, strict=True) if legend.is_in(wanted))
+            chosen = next(same, self._without_scale(Status.UNIT_MISMATCH))
+        elif unit and (len(found) > 1 or legends[0].unit):
+            chosen = self._without_scale(Status.UNIT_MISMATCH)
+        elif any(x.radius > found[0].ring.radius for x in self._unread_ring(found)):
+            chosen = self._without_scale()
+        others = tuple(x for x in scales if x is not chosen)
+        if isinstance(chosen, Layout):
+            return replace(chosen, others=others)
+        return Layout(
+            self._maps.face, self._maps.ends, replace(chosen, unit=unit or chosen.unit), others
+        )
+
+    def _finished(self, found: _Found, legend: Legend) -> Scale | Layout:
+        """With its sign, multiplier and unit; or why one of them is in doubt."""
+        ring, scale, _ = found
+        unit, multiplier = legend.unit, legend.multiplier
+        says_vacuum = any(x.text.best().startswith("-") for x in ring.values)
+        says_vacuum |= any("VAC" in word.best() for word in self.lettering.words)
+        sign = rules.sign_of(scale.times(multiplier or 1), unit, says_vacuum=says_vacuum)
+        if sign is None:
+            return self._without_scale()
+        may_lack_it = multiplier == 1 and rules.may_lack_multiplier(ring, scale, unit)
+        if (
+            multiplier is None
+            or rules.is_too_slow(scale, unit, multiplier)
+            or (may_lack_it and any(word.is_unread() for word in self.lettering.words))
+        ):
+            doubtful = self._without_scale(message=_DOUBTFUL_MULTIPLIER)
+            return replace(doubtful, unvalued=scale.times(sign).graduation)
+        return replace(scale.times(sign * multiplier), unit=unit.name if unit else None)
+
+    def _given_range(self, dial: DialSetup, low: float, high: float) -> Layout:
+        fits = sorted(
+            self._fits(low, high), key=lambda x: _MULTIPLIER_COST * (x.factor > 1) - x.ring.score
+        )
+        # With no box, nothing but its numerals says that this is the dial that is meant.
+        least = _BORNE_OUT if self._plain or not dial.box else 0
+        fits = [fit for fit in fits if fit.ring.score >= least]
+        if not fits or any(_overrules(ring, fits[0].ring) for ring in self._plain):
+            return self._without_scale(
+                Status.RANGE_MISMATCH if self._plain else Status.UNCLEAR_SCALE
+            )
+        best = fits[0]
+        if best.ring.score < CONFIRMED and not self._is_only_way(best, fits):
+            return self._without_scale()
+        unit = dial.unit
+        if parse_unit(unit) or best.factor > 1:
+            checked = self._unit_to_give(best, dial)
+            if isinstance(checked, Layout):
+                return checked
+            unit = checked
+        scale = replace(best.scale, low=low, high=high, unit=unit)
+        return Layout(self._maps.face, self._maps.ends, scale)
+
+    def _fits(self, low: float, high: float) -> Iterator[_Found]:
+        """Each way in which the numerals bear that range out."""
+        ends, best = self._maps.ends, 0.0
+        for factor in (x for x in _MULTIPLIERS if x == 1 or high - low >= 2 * x):
+            rising = round(low / factor, 9), round(high / factor, 9)
+            for ring in self._rings:
+                if ring.score < max(_BORNE_OUT, best - _CLEARLY_BETTER):
+                    break
+                ring = rules.pressure_side(ring) if low == 0 else ring
+                span = rising if ring.step > 0 else rising[::-1]
+                if (low > 0 or not ring.is_log) and (scale := fit_scale(ring, self._maps, span)):
+                    best = max(best, ring.score)
+                    yield _Found(ring, scale, factor)
+            if best < CONFIRMED and min(ends.first_heat, ends.last_heat) > SURE_END:
+                for span in (rising, rising[::-1]):
+                    ring = ring_between(rules.as_levels(self._numerals, *rising), ends.sweep, *span)
+                    if ring.stops and (factor == 1 or ring.score > _BORNE_OUT):
+                        yield _Found(ring, even_scale(ring, ends, span), factor)
+
+    def _is_only_way(self, best: _Found, fits: Sequence[_Found]) -> bool:
+        """For a scale that few numerals bear out: no more deny it, and they tell its direction."""
+        clockwise = best.scale.graduation.clockwise
+        reverse = (x.ring.score for x in fits if x.scale.graduation.clockwise != clockwise)
+        lead = best.ring.score - max(reverse, default=0)
+        denying = [x for x in self._unexplained([best]) if x.clear is not None]
+        # Anticlockwise dials are rare, and a last numeral that lost its first digit reads as 0.
+        least = 2 * ANTICLOCKWISE_COST if clockwise else 1
+        is_read = any(numeral.text.chance() > CLEAR_TEXT for numeral in best.ring.values)
+        return is_read and lead > least and len(denying) < max(2, len(best.ring.stops))
+
+    def _unit_to_give(self, best: _Found, dial: DialSetup) -> str | Layout | None:
+        """The record's unit, or why the dial's words are at odds with what was given."""
+        rings = [x for x in self._plain if _is_other_ring(x, best.ring)][:1]
+        found = [best, *(_Found(x, scale) for x in rings if (scale := fit_scale(x, self._maps)))]
+        given, (legend, *others) = parse_unit(dial.unit), self._legends(found, dial.unit)
+        is_anothers = any(x.word and x.is_in(given) for x in others)
+        if given and (legend.unit or is_anothers) and not legend.is_in(given):
+            return self._without_scale(Status.UNIT_MISMATCH)
+        applied = best.factor * (given.factor if given and given.quantity == "rotation" else 1)
+        if applied == 1:
+            if legend.multiplier is None or rules.is_too_slow(best.scale, given, legend.multiplier):
+                return self._without_scale(message=_DOUBTFUL_MULTIPLIER)
+            if legend.multiplier == 1:
+                return dial.unit
+            # A tachometer may be given as it is printed, since there are units for that.
+            if whole := parse_unit(f"x{legend.multiplier:g}{given and given.name}"):
+                return whole.name
+            return self._without_scale(Status.RANGE_MISMATCH, _IN_FULL.format(legend.multiplier))
+        is_tachometer = legend.unit.quantity == "rotation" if legend.unit else bool(dial.box)
+        is_unread = (
+            legend.multiplier == 1
+            and applied > 10
+            and (is_tachometer or bool(dial.box and not legend.word))
+        )
+        if legend.multiplier in (applied, None) or is_unread:
+            return dial.unit
+        return self._without_scale(Status.RANGE_MISMATCH)
+
+    def _legends(self, found: Sequence[_Found], unit: str | None) -> list[Legend]:
+        groups = [[numeral.text for numeral in x.ring.values] for x in found]
+        texts = [*(numeral.text for numeral in self._numerals), *self.lettering.words]
+        legends = read_legends(texts, [text for group in groups for text in group])
+        if unread := self._unread_ring(found):
+            groups.append([numeral.text for numeral in unread])
+        scales = [x.scale for x in found]
+        return name_scales(legends, scales, groups, self._maps.redness, parse_unit(unit))
+
+    def _unread_ring(self, found: Sequence[_Found]) -> list[Numeral]:
+        """The numerals of a second scale that did not come out, at a radius of their own."""
+        spare, radius = self._unexplained(found), found[0].ring.radius
+        outside = [x for x in spare if x.radius > radius + 1.5 * _APART and x.meanings]
+        inside = [x for x in spare if x.radius < radius - _APART and x.clear is not None]
+        ring = outside if len(outside) >= _LEAST_UNREAD_RING else inside
+        return ring if len(found) == 1 and len(ring) >= _LEAST_UNREAD_RING else []
+
+    def _unexplained(self, found: Sequence[_Found]) -> list[Numeral]:
+        """The numerals along the scale that do not say what any of these scales says there."""
+        ends = self._maps.ends
+        return [
+            numeral
+            for numeral in self._numerals
+            if -_APART < numeral.position < ends.sweep + _APART
+            and not any(
+                numeral in ring.values
+                or (
+                    numeral.clear is not None
+                    and abs(abs(scale.value_at(ends.start + numeral.position)) - abs(numeral.clear))
+                    < _SAME_VALUE * scale.span
+                )
+                for ring, scale, _ in found
+            )
+        ]
 
 
-def _room(maps: DialMaps) -> tuple[float, float] | None:
-    """The positions at which numerals can be, if the scale plainly has two ends."""
-    ends = maps.ends
-    gap = ends.start + ends.sweep, ends.start + TURN
-    if min(ends.first_heat, ends.last_heat) < _SURE_END or maps.seen_share(*gap) > _CLOSED:
-        return None
-    return -_OVERHANG_RAD, ends.sweep + _OVERHANG_RAD
-
-
-def _chosen(rings: list[Ring]) -> list[Ring]:
+def _plain_rings(rings: Sequence[Ring]) -> list[Ring]:
     """The best ring and the best at another radius, unless a rival reads them otherwise."""
     chosen: list[Ring] = []
-    for ring in rings:
-        if ring.score < _CONFIRMED or len(chosen) == 2:
-            break
-        if all(
-            abs(ring.radius - other.radius) > _APART and len(ring.indices() & other.indices()) < 2
-            for other in chosen
-        ):
+    for ring in (x for x in rings if x.score >= CONFIRMED):
+        if len(chosen) < 2 and all(_is_other_ring(ring, other) for other in chosen):
             chosen.append(ring)
     return [
         ring
         for ring in chosen
-        if all(ring.agrees(r) for r in rings if abs(r.score - ring.score) < _CLEARLY_BETTER)
+        if all(ring.agrees(x) for x in rings if abs(x.score - ring.score) < _CLEARLY_BETTER)
     ]
 
 
-def _is_clock(ring: Ring) -> bool:
-    first, last = ring.stops[0], ring.stops[-1]
-    round_trip = (last.value - first.value) / (last.position - first.position) * TURN
-    hours = abs(round_trip - 12) < 0.5 and first.value > 0 and last.value <= 12
-    return hours and (last.value > 10 or len(ring.stops) > 6)
+def _is_other_ring(one: Ring, other: Ring) -> bool:
+    shared = one.values.keys() & other.values.keys()
+    return abs(one.radius - other.radius) > _APART and len(shared) < 2
 
 
-def _scale(ring: Ring, marks: Sequence[Mark], maps: DialMaps) -> Scale | None:
-    """The ring's scale as printed, carried on to its ends where their numerals are unread."""
-    stops, ends = ring.stops, maps.ends
-    turns = TURN * round((stops[0].position + stops[-1].position - ends.sweep) / 2 / TURN)
-    stops = tuple(stop._replace(position=stop.position - turns) for stop in stops)
-    first, last = stops[0], stops[-1]
-    if closed := _closed(stops, ring.step, maps):
-        start, values = closed
-        ends = Ends(ends.start + start, TURN)
-    else:
-        seen_first = ends.first_heat > _SEEN_END and first.position > -_OVERHANG_RAD
-        seen_last = ends.last_heat > _SEEN_END and last.position < ends.sweep + _OVERHANG_RAD
-        start = 0 if seen_first else first.position
-        end = ends.sweep if seen_last else last.position
-        values = (
-            _end_value(first, stops[1], -ring.step, first.position - start),
-            _end_value(last, stops[-2], ring.step, end - last.position),
-        )
-        heats = ends.first_heat if seen_first else 0, ends.last_heat if seen_last else 0
-        ends = Ends(ends.start + start, end - start, *heats, ends.needle)
-    if last.position - first.position < _LEAST_NUMBERED * ends.sweep:
-        return None
-    anchors = tuple(
-        Anchor(
-            marks[stop.mark]._replace(position=stop.position - start),
-            round((stop.value - values[0]) / (values[1] - values[0]), 6),
-            stop.worth,
-        )
-        for stop in stops
+def _overrules(plain: Ring, fitting: Ring) -> bool:
+    """Whether the numerals that bear a given range out make clearly better sense without it."""
+    beyond = [x for x in plain.stops if x.numeral not in fitting.values and x.value > 0]
+    is_better = plain.score > fitting.score + _CLEARLY_BETTER
+    return (
+        is_better
+        and not _is_other_ring(plain, fitting)
+        and bool(beyond or not plain.agrees(fitting))
     )
-    low, high = sorted(values)
-    graduation = graduate_chain(Chain(anchors, ring.score, ring.step > 0), [], ends, low, high)
-    return Scale(graduation, low, high) if graduation else None
-
-
-def _closed(
-    stops: Sequence[Stop], step: float, maps: DialMaps
-) -> tuple[float, tuple[float, float]] | None:
-    """For a scale that closes on itself at zero: that position, and the values on either side."""
-    first, last = stops[0], stops[-1]
-    pitch = (last.position - first.position) / (last.value - first.value) * step
-    steps, lead = TURN / pitch, first.value / step
-    unread = steps - (last.value - first.value) / step
-    gap = maps.ends.start + np.array([last.position, first.position + TURN])
-    if (
-        abs(steps - round(steps)) < 0.015 * steps
-        and 0 <= lead < unread + 0.5 < _MOST_STEPS_UNREAD + 1
-        and maps.seen_share(*gap) > _CLOSED
-    ):
-        return first.position - lead * pitch, (0, round(steps) * step)
-    return None
-
-
-def _end_value(end: Stop, inner: Stop, step: float, left_rad: float) -> float:
-    """The value `left_rad` beyond the last numeral read, where `step` leads that way."""
-    steps = left_rad / abs((end.position - inner.position) / (end.value - inner.value) * step)
-    to_zero = -end.value / step
-    if end.value == 0 or steps > _MOST_STEPS_UNREAD + 0.3:
-        return end.value
-    if to_zero > 0 and to_zero - 0.85 < steps < to_zero + 0.5:
-        return 0
-    whole = round(steps) if abs(steps - round(steps)) < 0.3 else math.floor(2 * steps + 0.3) / 2
-    return round(end.value + max(whole, 0) * step, 6)
 
 
 def _alike(one: Scale, other: Scale) -> bool:
     """Whether they are one scale, numbered on both sides of its ticks."""
     angles = np.linspace(*other.graduation.ends_rad(), 5)[1:-1]
-    return all(abs(one.value_at(a) - other.value_at(a)) < 0.03 * one.span for a in angles)
-
-
-def _foreign(mark: Mark, scales: Sequence[Scale], maps: DialMaps) -> bool:
-    value, angle = number(mark.text), maps.ends.start + mark.position
-    return (
-        value is not None
-        and mark.confidence > 0.7
-        and -0.1 < mark.position < maps.ends.sweep + 0.1
-        and all(abs(abs(s.value_at(angle)) - abs(value)) > 0.04 * s.span for s in scales)
-    )
-
-
-def _minus_is_printed(ring: Ring, marks: Sequence[Mark]) -> bool:
-    return any(marks[stop.mark].text.startswith("-") for stop in ring.stops)
-
-
-def _finished(scale: Scale, legend: Legend, negative: bool) -> Scale | None:
-    """With its sign, multiplier and unit; None if one of them is in doubt."""
-    unit, factor = legend.unit, legend.multiplier
-    if factor is None:
-        return None
-    largest = max(-scale.low, scale.high) * factor
-    if unit and unit.quantity == "rotation" and largest < _SLOWEST_RPM.get(factor, 0):
-        return None
-    # Numerals that fall clockwise are a vacuum's, which often have no minus, or run anticlockwise.
-    if (scale.high <= 0) == scale.graduation.clockwise and scale.low * scale.high >= 0:
-        if unit is None and not negative and largest in _VACUUM_SPANS:
-            return None
-        negative |= bool(
-            unit and unit.quantity == "pressure" and unit.to_base(largest) < _ATMOSPHERE_PA
-        )
-        factor *= 1 if negative == (scale.high <= 0) else -1
-    low, high = sorted(round(end * factor, 9) + 0.0 for end in (scale.low, scale.high))
-    graduation = replace(scale.graduation, clockwise=scale.graduation.clockwise == (factor > 0))
-    return Scale(graduation, low, high, unit.name if unit else None)
-
-
-def _fuel_scale(marks: Sequence[Mark], ends: Ends) -> list[Scale | None] | Status:
-    """Empty to full, as 0 to 1."""
-    clear = [mark for mark in marks if mark.confidence > 0.8 and "?" not in mark.text]
-    letters = [mark for mark in clear if mark.text in ("E", "F")]
-    if {mark.text for mark in letters} != {"E", "F"} or len({mark.text for mark in clear}) > 3:
-        return Status.UNCLEAR_SCALE
-    graduation = graduate(letters, ends, 0, 1)
-    return Status.UNCLEAR_SCALE if isinstance(graduation, Status) else [Scale(graduation, 0, 1)]
+    return all(abs(one.value_at(a) - other.value_at(a)) < _SAME_VALUE * one.span for a in angles)

@@ -6,31 +6,30 @@ import numpy as np
 
 from helmsight.calibration.dial import Landmark, MarkTable
 from helmsight.core.status import Status
-from helmsight.perception.gauge.geometry.dial_maps import DialMaps
 from helmsight.perception.gauge.geometry.ends import signed
 from helmsight.perception.gauge.scale.graduation import Graduation, Scale
 from helmsight.perception.gauge.scale.knots import Knot
-from helmsight.perception.gauge.text.recogniser import Printed
+from helmsight.perception.gauge.text.lettering import Lettering
+from helmsight.perception.gauge.thresholds import CLEAR_TEXT, SEEN_END
 
 _MARK_SD = 0.005  # Of the span.
 _UNEVENNESS = 0.02
-_SURE_END, _SURE_TEXT = 0.3, 0.8
 _SAME_RAD = 0.07
 
 
-def landmarks(maps: DialMaps, texts: Sequence[Printed]) -> list[Landmark]:
+def landmarks(lettering: Lettering) -> list[Landmark]:
     """What a dial can be known by again: its scale's ends and its clear numerals."""
-    ends = maps.ends
+    maps, ends = lettering.maps, lettering.maps.ends
     found = [
         Landmark(name, angle)
         for name, angle, heat in (
             ("first", ends.start, ends.first_heat),
             ("last", ends.start + ends.sweep, ends.last_heat),
         )
-        if heat > _SURE_END
+        if heat > SEEN_END
     ]
-    for text in texts:
-        if text.is_numeral and text.readings.get(text.best(), 0) > _SURE_TEXT:
+    for text in lettering.numerals:
+        if text.chance() > CLEAR_TEXT:
             found.append(Landmark(text.best(), float(maps.face.polar(text.centre[None])[0][0])))
     return [landmark for landmark in found if "?" not in landmark.name]
 

@@ -6,7 +6,7 @@ The net takes a strip of crops laid side by side, each as wide as its text needs
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from operator import itemgetter
 from typing import TypeVar
 
@@ -15,8 +15,6 @@ import numpy as np
 
 from helmsight.core.arrays import Array
 from helmsight.core.engine import Engine
-from helmsight.perception.gauge.geometry.maps import NUMERAL_UNIT_PX, STRIDE
-from helmsight.perception.gauge.geometry.peaks import peaks
 
 ALPHABET = "_0123456789.-ABCDEFGHIJKLMNOPQRSTUVWXYZ%°/?"
 """The CTC blank, what the net can read, and "something else". It ignores case and spaces."""
@@ -29,10 +27,10 @@ STEP_PX = 4
 LEAST_STEPS, MOST_STEPS = 7, 34
 _STEPS_PER_HEIGHT = CROP_HEIGHT / 1.6 / STEP_PX
 
-_FAINTEST = 0.22
-_MOST_NUMERALS = 28
 _LEAST_CHANCE = 0.01
-_BEAM, _MOST_READINGS = 8, 4
+_BEAM, _MOST_READINGS = 8, 6
+_UNREAD = 0.3  # The chance of the likeliest reading.
+_SHORT_WORD = (1.8, 9)  # Heights: from x10 to THOUSANDS.
 
 Key = TypeVar("Key")
 
@@ -83,7 +81,7 @@ def strips(crops: Sequence[Array], width: int) -> Iterator[tuple[Array, dict[int
         yield strip, places
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Printed:
     """A numeral or a word. Places and sizes are in MacuNet's input pixels."""
 
@@ -105,43 +103,21 @@ class Printed:
     def height(self) -> float:
         return math.hypot(*self.frame[2])
 
-    def merged(self, others: Sequence["Printed"]) -> "Printed":
-        """With the mean of several readings of one text. A surer reading counts for more."""
-        weights = [max(text.readings.values(), default=0) + 1e-3 for text in (self, *others)]
-        chances: dict[str, float] = {}
-        for text, weight in zip((self, *others), weights, strict=True):
-            for reading, chance in text.readings.items():
-                chances[reading] = chances.get(reading, 0) + chance * weight / sum(weights)
-        return replace(self, readings=dict(_likeliest(chances)))
-
     def best(self) -> str:
         return next(iter(self.readings), "?")
 
+    def chance(self) -> float:
+        return self.readings.get(self.best(), 0)
 
-def numeral_frames(heat: Array, boxes: Array) -> Array:
-    centres, _ = peaks(heat, _FAINTEST, _MOST_NUMERALS)
-    columns, rows = ((centres + 0.5) / STRIDE).astype(int).T
-    return box_frames(centres, boxes[:, rows, columns])
-
-
-def box_frames(centres: Array, boxes: Array) -> Array:
-    """MacuNet's text boxes as frames (count, 3, 2), in its input pixels.
-
-    `boxes` holds log width, log height, the cosines of the text's direction and of twice that, and
-    the two sines. The doubled angle gives the text's axis even where its way up is in doubt.
-    """
-    log_width, log_height, cos, cos2, sin, sin2 = boxes
-    axis = np.arctan2(sin2, cos2) / 2
-    along = np.column_stack([np.cos(axis), np.sin(axis)])
-    along[along[:, 0] * cos + along[:, 1] * sin < 0] *= -1
-    width, height = NUMERAL_UNIT_PX * np.exp([log_width, log_height])[..., None]
-    return np.stack([centres, along * width, along[:, ::-1] * (-1, 1) * height], 1)
+    def is_unread(self) -> bool:
+        """Whether it has the shape of a short word, and its letters cannot be made out."""
+        return (
+            self.chance() < _UNREAD and _SHORT_WORD[0] < self.width / self.height < _SHORT_WORD[1]
+        )
 
 
-def read_texts(
-    engine: Engine, grey: Array, frames: Array, numerals: int, zoom: float
-) -> list[Printed]:
-    """`grey` is MacuNet's input at `zoom` times the resolution. The first `numerals` are such."""
+def read_texts(engine: Engine, grey: Array, frames: Array, zoom: float) -> list[dict[str, float]]:
+    """What `decode` gives for each frame. `grey` is MacuNet's input at `zoom` times the size."""
     fine = frames * zoom
     fine[:, 0] += (zoom - 1) / 2
     texts = {}
@@ -153,7 +129,7 @@ def read_texts(
         for row, code, chance in likely:
             steps[row].append((ALPHABET[code], chance))
         for index, place in places.items():
-            texts[index] = Printed(decode(steps[place]), frames[index], index < numerals)
+            texts[index] = decode(steps[place])
     return [texts[index] for index in sorted(texts)]
 
 

@@ -1,0 +1,115 @@
+"""The units and multipliers among a dial's words."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from statistics import median
+
+from helmsight.core.units import Unit, parse_unit
+from helmsight.perception.gauge.text.recogniser import NUMBER_AND_UNIT, Printed
+
+_SURE = 0.5
+_SURE_LETTER = 0.8  # One letter is easily part of something else.
+_LEAST_LETTER = 0.6  # Of the numerals' height.
+# A multiplier is suspected from the first chance. It is read from the second, if it has this share
+# of the chances of all multipliers.
+_SUSPECTED, _SURE_MULTIPLIER, _CLEAR_LEAD = 0.15, 0.35, 0.75
+_TOO_RARE = {"K", "deg", "W", "x100rpm", "x1000rpm"}  # To be believed when read.
+
+_MULTIPLIER = re.compile(r"(?<!MA)X(0\.1|10{1,3})(?!\d)|(?<![\d.])(10{2,3})(?=X|RPM|R/MIN)")
+_MULTIPLIER_WORDS = {"THOUSANDS": 1000.0, "HUNDREDS": 100.0}
+# These are read even with a stray letter at either end, or with a word run into them.
+_UNMISTAKABLE = re.compile(
+    r"(?:[A-Z?]{0,5}|.)(KPAG?|MPAG?|RPM|R/MIN|°[CF]|VOLTS|AMPS|AMPERES|KNOTS|PSIG?|KGF?/CM2)[^A-Z]?"
+)
+# And these with one letter wrong.
+_LONG_WORDS = (
+    "KG/CM2",
+    "KGF/CM2",
+    "KNOTS",
+    "LB/IN2",
+    "AMPERES",
+    "PASCALS",
+    "R/MIN",
+    *_MULTIPLIER_WORDS,
+)
+_NEAR_MISSES = {
+    word: re.compile("|".join(f"{word[:at]}.?{word[at + 1 :]}" for at in range(len(word))))
+    for word in _LONG_WORDS
+}
+
+
+@dataclass(frozen=True)
+class Legend:
+    unit: Unit | None
+    multiplier: float | None
+    """None when one seems to be printed, but could not be read."""
+    chance: float = 1.0
+    word: Printed | None = None
+
+    def is_in(self, unit: Unit | None) -> bool:
+        return bool(unit and self.unit and self.unit.is_like(unit))
+
+
+@lru_cache(1024)
+def _parse(text: str, is_numeral: bool) -> tuple[Unit | None, float]:
+    multiplier, text = 1.0, re.sub(r"(?<=[10])O+", lambda run: run[0].replace("O", "0"), text)
+    text = next((word for word, near in _NEAR_MISSES.items() if near.fullmatch(text)), text)
+    if text in _MULTIPLIER_WORDS:
+        return None, _MULTIPLIER_WORDS[text]
+    if match := _MULTIPLIER.search(text):
+        before, after = text[: match.start()], text[match.end() :].removeprefix("X")
+        if len(before) < 2 or parse_unit(before):  # Not a model's number.
+            text, multiplier = before if parse_unit(before) else after, float(match[1] or match[2])
+    elif (match := NUMBER_AND_UNIT.fullmatch(text)) and (is_numeral or len(match[2]) > 2):
+        text = match[2]  # As in 50lb; but 20°C among the words is a note on calibration.
+    unit = parse_unit(text) or parse_unit((match := _UNMISTAKABLE.fullmatch(text)) and match[1])
+    # PA is more often what shows of kPa or MPa than a unit in itself.
+    return (None if unit is None or unit.name in _TOO_RARE or text == "PA" else unit), multiplier
+
+
+def read_legends(texts: Sequence[Printed], numerals: Sequence[Printed]) -> list[Legend]:
+    """Each unit that is read with confidence, with its multiplier; and any multiplier left over.
+
+    `numerals` are those of the scales.
+    """
+    height = median(numeral.height for numeral in numerals) if numerals else 0
+    legends = [_legend(text, height, is_numeral=text in numerals) for text in texts]
+    units = [x for x in legends if x.unit]
+    for legend in (x for x in legends if not x.unit and x.multiplier != 1):
+        beside = [n for n, other in enumerate(units) if other.unit and _adjoin(legend, other)]
+        if beside or len(units) == 1:
+            chosen = beside[0] if beside else 0
+            units[chosen] = replace(units[chosen], multiplier=legend.multiplier)
+        else:
+            units.append(legend)
+    return units
+
+
+def _legend(word: Printed, numeral_height: float, *, is_numeral: bool) -> Legend:
+    units: dict[Unit | None, float] = defaultdict(float)
+    multipliers: dict[float, float] = defaultdict(float)
+    for text, chance in word.readings.items():
+        unit, multiplier = _parse(text, word.is_numeral)
+        units[unit] += chance * (unit is not None)
+        multipliers[multiplier] += chance * (multiplier != 1 and not is_numeral)
+    factor: float | None = 1.0
+    if (suspicion := sum(multipliers.values())) > _SUSPECTED:
+        best = max(multipliers, key=multipliers.__getitem__)
+        factor = (
+            best if multipliers[best] > max(_CLEAR_LEAD * suspicion, _SURE_MULTIPLIER) else None
+        )
+    unit = max(units, key=units.__getitem__, default=None)
+    is_large = word.height > _LEAST_LETTER * numeral_height
+    is_read = (
+        units[unit] > _SURE_LETTER and is_large if len(word.best()) == 1 else units[unit] > _SURE
+    )
+    return Legend(unit if is_read else None, factor, units[unit], word)
+
+
+def _adjoin(*legends: Legend) -> bool:
+    one, other = (legend.word for legend in legends if legend.word)
+    return math.dist(one.centre, other.centre) < (one.width + other.width) / 2 + 2 * one.height
