@@ -7,7 +7,8 @@ from helmsight.perception.gauge.video.look import BESIDE, PLACE_RAD, PLACES, Loo
 from helmsight.perception.panel.context import FrameContext
 from helmsight.perception.panel.timing import has_lasted
 
-_CHECK_S = 0.8  # A creeping needle is looked at this often: the nets may stay on a drag pointer.
+_CHECK_S = 0.8  # A still needle is looked at this often: the nets may stay on a drag pointer.
+_SELDOM, _JITTER = 4, 0.3  # Times less often while it moves by more than that many places a frame.
 _TRIAL_S = 5.0  # For which the look may overrule the nets, and the first frames are in doubt.
 
 # In places. A step is too small to be from the needle to something else. Parallax and a shadow put
@@ -36,24 +37,29 @@ class KnownNeedle:
         self._look = Look(band, self._place)
         self._resting: float | None = self._place
         """Where it was learnt, until it has moved away."""
-        self._unchecked_s = self._agreed_s = 0.0
+        self._unchecked_s = self._agreed_s = self._pace = 0.0
         self.doubted: tuple[float, float] | None = None
         """While the nets point at something else: where that first was, and where it last was."""
         return angle_rad
 
     def follows(self, frame: FrameContext, start_rad: float, angle_rad: float) -> bool:
-        """Take a small step on trust, unless a look is due."""
-        self._unchecked_s += frame.weight_s
+        """Take a small step, or one like the last, on trust; unless a look is due."""
         place = angle_rad / PLACE_RAD - self._turn
+        step = math.remainder(place - self._place, PLACES)
+        self._unchecked_s += frame.weight_s / (_SELDOM if abs(step) > _JITTER else 1)
         is_due = self.doubted or has_lasted(self._unchecked_s, _CHECK_S)
-        if is_due or start_rad != self._start_rad or _apart(place, self._place) > _STEP:
+        is_expected = min(abs(step), abs(step - self._pace)) <= _STEP
+        self._pace = step if abs(step) <= BESIDE else 0.0
+        if is_due or start_rad != self._start_rad or not is_expected:
             return False
         self._place, self._agreed_s = place, self._agreed_s + frame.weight_s
         return True
 
     def see(self, band: Image, start_rad: float) -> Sight:
+        """A start that has moved may be a turned picture, or a scale that was seen wrongly."""
         turned = round(math.remainder(start_rad - self._start_rad, math.tau) / PLACE_RAD)
-        return self._look.compare(band, self._turn + turned)
+        sights = [self._look.compare(band, self._turn + turn) for turn in {0, turned}]
+        return max(sights, key=lambda sight: sight.alike)
 
     def find(
         self, frame: FrameContext, sight: Sight, start_rad: float, seen_rad: float | None
@@ -61,9 +67,7 @@ class KnownNeedle:
         """The needle's angle: the one that the nets have seen, or its look's, or none."""
         if seen_rad is not None:
             place = seen_rad / PLACE_RAD - sight.turn
-            first, last = self.doubted or (place, place)
-            self.doubted = first if _apart(place, last) < _GLIDE else place, place
-            travel = _apart(*self.doubted)
+            travel = self._doubt(place)
             if is_same_face(sight) and self._has_gone_to(sight, place, travel):
                 self.doubted, self._agreed_s = None, self._agreed_s + frame.weight_s
                 return self._move(sight, start_rad, place)
@@ -78,6 +82,16 @@ class KnownNeedle:
             return None
         self._agreed_s -= frame.weight_s
         return self._move(sight, start_rad, place)
+
+    def has_swept(self, sight: Sight, seen_rad: float) -> bool:
+        """Whether what the nets have seen has moved as only a needle does."""
+        return self._doubt(seen_rad / PLACE_RAD - sight.turn) > _SWEPT
+
+    def _doubt(self, place: float) -> float:
+        """Returns how far what is doubted has travelled."""
+        first, last = self.doubted or (place, place)
+        self.doubted = first if _apart(place, last) < _GLIDE else place, place
+        return _apart(*self.doubted)
 
     def _has_gone_to(self, sight: Sight, place: float, travel: float) -> bool:
         step, there = _apart(place, self._place), near(place, _ASIDE)
@@ -104,7 +118,7 @@ class KnownNeedle:
         if not is_same_face(sight):
             # The same value in another light or view, unless that is a mirror's.
             return sight.alike > 0 and _apart(place, self._place) <= _ASIDE
-        if self._resting is None or sight.contrast < _CLEAR:
+        if self._resting is None or not is_clear(sight):
             return False
         behind = near(self._resting + PLACES / 2, BESIDE)
         if best > _SURE:  # It is still there, but the true needle may have been uncovered.
@@ -130,6 +144,10 @@ class KnownNeedle:
 
 def is_same_face(sight: Sight) -> bool:
     return sight.alike > _SAME_FACE
+
+
+def is_clear(sight: Sight) -> bool:
+    return sight.contrast > _CLEAR
 
 
 def is_plain(sight: Sight) -> bool:

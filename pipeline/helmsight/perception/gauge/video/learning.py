@@ -106,9 +106,8 @@ class ScaleObservations:
         votes = Counter(other.scale.unit for other in self._agreeing(observation))
         del votes[None]
         ((unit, count),) = votes.most_common(1) or [(None, 0)]
-        scale = replace(
-            observation.scale, unit=unit if count >= max(2, 0.75 * votes.total()) else None
-        )
+        is_agreed = count >= max(2, 0.75 * votes.total())
+        scale = replace(observation.scale, unit=unit if is_agreed else None)
         return replace(observation, scale=scale, layout=replace(observation.layout, scale=scale))
 
 

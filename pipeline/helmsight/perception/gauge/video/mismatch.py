@@ -38,7 +38,6 @@ class MismatchWatch:
         dial, own = self._dial, self._reader.analyse(image, box, DialSetup()).layout
         scales = [scale for scale in ((own.scale, *own.others) if own else ()) if scale]
         if fault == Status.RANGE_MISMATCH and dial.min is not None and dial.max is not None:
-            return any(
-                tens_between((x.low, x.high), (dial.min, dial.max)) is not None for x in scales
-            )
+            ends = dial.min, dial.max
+            return any(tens_between((x.low, x.high), ends) is not None for x in scales)
         return any(x.unit and parse_unit(x.unit) == parse_unit(dial.unit) for x in scales)

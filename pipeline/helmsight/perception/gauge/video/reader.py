@@ -9,10 +9,16 @@ from helmsight.core.arrays import Box, Image
 from helmsight.core.engine import Engine
 from helmsight.core.records.gauge import GaugeReading
 from helmsight.core.status import Status
+from helmsight.perception.gauge.geometry.ends import signed
 from helmsight.perception.gauge.geometry.faults import diagnose
 from helmsight.perception.gauge.reader import DialReader
 from helmsight.perception.gauge.readout import reading_of
-from helmsight.perception.gauge.video.known_needle import KnownNeedle, is_plain, is_same_face
+from helmsight.perception.gauge.video.known_needle import (
+    KnownNeedle,
+    is_clear,
+    is_plain,
+    is_same_face,
+)
 from helmsight.perception.gauge.video.learning import ScaleObservation, ScaleObservations
 from helmsight.perception.gauge.video.mismatch import MISMATCHES, MismatchWatch
 from helmsight.perception.gauge.video.needle_path import NeedlePath
@@ -25,6 +31,7 @@ from helmsight.perception.panel.timing import has_lasted
 _NEEDLE_SD_RAD = 0.008
 _AUDIT_S = 10.0
 _AUDIT_MISS = 0.025  # Of the span.
+_OTHER_NEEDLE_RAD = 0.1  # Two sightings of one needle are closer.
 _PATIENCE_S = 0.6  # For which a dial is readable but is not held, before it is learned afresh.
 _EAGER_S, _RETRY_S = 2.2, 0.4  # After failing for that long, a dial is analysed only this often.
 _RIM = 1.25  # Radii of the scale: the face that the dial is held by.
@@ -131,6 +138,7 @@ class DialVideoReader:
         if not seen.has_scale_of(before) and not is_plain(sight):
             # Another scale on a face that is partly hidden is more likely a misreading.
             is_new = seen.key[:2] != before.key[:2] and not is_same_face(sight)
+            is_new |= needle.has_swept(sight, seen.angle_rad)
             return seen.angle_rad if is_new else None, is_new
         return needle.find(frame, sight, seen.start_rad, seen.angle_rad), False
 
@@ -160,21 +168,34 @@ class DialVideoReader:
         layout = settled.observation.layout
         is_due = self._missed_audit or has_lasted(frame.now_s - self._audited_s, _AUDIT_S)
         if is_due and not needle.doubted and frame.take_audit():
-            self._audit(frame, face.box, angle, settled)
+            self._audit(frame, face, angle, settled, needle)
         if self._missed_audit or self._settled is None:
             return reading_of(self._dial, face.box, Status.OUTLIER)
         return self._path.read(layout, face.box, face.to_image, angle, _NEEDLE_SD_RAD, frame.now_s)
 
-    def _audit(self, frame: FrameContext, box: Box, angle: float, settled: SettledDial) -> None:
-        """Read the dial afresh. If that differs twice running, what was learned is dropped."""
-        analysis = self._mismatch.analyse(frame.image, box)
-        seen, known = ScaleObservation.of(analysis, box, self._needle), settled.observation
-        differs, scale = analysis.reading.status in MISMATCHES, known.scale
-        if seen and (value := analysis.reading.value) is not None:
+    def _audit(
+        self,
+        frame: FrameContext,
+        face: HeldFace,
+        angle: float,
+        settled: SettledDial,
+        needle: KnownNeedle,
+    ) -> None:
+        """Read the dial afresh. If its scale differs twice running, what was learned is dropped."""
+        analysis = self._mismatch.analyse(frame.image, face.box)
+        seen, known = ScaleObservation.of(analysis, face.box, self._needle), settled.observation
+        reading, scale = analysis.reading, known.scale
+        sight = needle.see(settled.glance(face)[0], known.start_rad)
+        differs = reading.status in MISMATCHES
+        if seen and reading.value is not None and reading.tip and is_clear(sight):
             self._observations.add(seen)
-            expected = min(max(scale.value_at(angle), scale.low), scale.high)
-            differs = abs(value - expected) >= _AUDIT_MISS * scale.span
-            differs |= self._observations.lacks_multiplier(known)
+            differs = self._observations.lacks_multiplier(known)
+            fresh_rad = settled.angle_to(face, reading.tip)
+            if abs(signed(fresh_rad - angle)) > _OTHER_NEEDLE_RAD:
+                needle.find(frame, sight, known.start_rad, fresh_rad)  # Its look judges that.
+            else:
+                expected = min(max(scale.value_at(angle), scale.low), scale.high)
+                differs |= abs(reading.value - expected) >= _AUDIT_MISS * scale.span
             if seen.scale.unit not in (None, scale.unit):
                 settled.observation = self._observations.with_unit(known)
         self._audited_s = frame.now_s

@@ -3,12 +3,13 @@
 import cv2
 import numpy as np
 
-from helmsight.core.arrays import Image
+from helmsight.core.arrays import Image, Point
 from helmsight.core.engine import Engine
 from helmsight.core.status import Status
 from helmsight.perception.gauge.geometry.dial_maps import DialMaps, map_dial
 from helmsight.perception.gauge.geometry.ends import signed
 from helmsight.perception.gauge.geometry.faults import diagnose
+from helmsight.perception.gauge.thresholds import SURE_END
 from helmsight.perception.gauge.video.learning import ScaleObservation
 from helmsight.perception.gauge.video.needle import needle_angle, unrolled, unrolling
 from helmsight.perception.panel.face_tracker import HeldFace
@@ -16,7 +17,6 @@ from helmsight.perception.panel.matching import then
 from helmsight.perception.panel.window import Window, resizing
 
 _SAME_NEEDLE_RAD = 0.06
-_SURE_END = 0.5  # Heat.
 
 
 class SettledDial:
@@ -38,6 +38,11 @@ class SettledDial:
             angle = needle_angle(self._needle, band) if self.observation.quick else None
             self._latest = face, band, angle
         return self._latest[1:]
+
+    def angle_to(self, face: HeldFace, point: Point) -> float:
+        """Of a point of the frame."""
+        in_crop = cv2.invertAffineTransform(face.to_image) @ (*point, 1)
+        return float(self.observation.maps.face.polar(in_crop[None])[0][0])
 
     def careful_angle(self, face: HeldFace) -> float | Status | None:
         """By MacuNet; or the reason why there is none. None if the scale has turned on the face."""
@@ -66,4 +71,4 @@ def _has_turned(now: DialMaps, before: DialMaps) -> bool:
     heats = [heat for x in (now, before) for heat in (x.ends.first_heat, x.ends.last_heat)]
     turns = signed(np.subtract(now.ends.span(), before.ends.span()))
     together = abs(turns.mean()) > _SAME_NEEDLE_RAD > np.ptp(turns)
-    return bool(min(heats) > _SURE_END and together)
+    return bool(min(heats) > SURE_END and together)

@@ -49,12 +49,14 @@ class Steadier:
             samples.popleft()
 
     def is_surprise(self, place: float, now_s: float) -> bool:
+        if not self._samples or abs(place - self._samples[-1][1]) <= _SURPRISE:
+            return False
         recent: list[float] = []
         for moment_s, earlier in reversed(self._samples):
             if len(recent) >= _LEAST_RECENT and moment_s < now_s - _WINDOW_S - SLACK_S:
                 break
             recent.append(earlier)
-        return bool(recent) and _beyond(place, recent, _SURPRISE) != 0
+        return _beyond(place, recent, _SURPRISE) != 0
 
     def update(self, place: float, now_s: float) -> Steady | None:
         """None for a leap that is not yet confirmed."""
@@ -69,8 +71,8 @@ class Steadier:
         samples.append((now_s, place))
         moments, path = zip(*samples, strict=True)
         if len(path) >= _ESTABLISHED + 2:
-            sides = [_beyond(new, path[:-2], _LEAST_STEP) for new in path[-2:]]
-            if sides[0] == sides[1] != 0:
+            side = _beyond(place, path[:-2], _LEAST_STEP)
+            if side and side == _beyond(path[-2], path[:-2], _LEAST_STEP):
                 self._samples = deque(list(samples)[-2:], _MOST_SAMPLES)
                 return Steady(place)
         if len(samples) < _ESTABLISHED or moments[0] == now_s:
