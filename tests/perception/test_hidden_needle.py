@@ -77,6 +77,7 @@ def watch(shipped, monkeypatch):
                 angle = DIAL.angle_of(fooled)
                 pointer = SimpleNamespace(angle_rad=angle, sd_rad=0.008)
                 patch.setattr(DialMaps, "pointer", property(lambda _: pointer))
+                patch.setattr(DialMaps, "is_covered", lambda *_: False)
                 for module in (learning, settled):
                     patch.setattr(module, "needle_angle", lambda *_: angle)
             new = [reading for (reading,) in played(followers[0], pictures, len(frames) / 5)]

@@ -103,7 +103,9 @@ class KnownNeedle:
             if step <= BESIDE:
                 return bool(like > max(_LIKE, best - _TIE))
             arrived = self._look.likeness(sight.changed, self._look.gone_from(sight, self._place))
-            has_left = sight.needle[near(self._place, _STEP)].max() < _SAME - _TIE
+            # A cable from straight opposite lies along the needle too, and makes it seem gone.
+            most = like - _TIE if step > PLACES / 2 - 2 * BESIDE else _SAME - _TIE
+            has_left = sight.needle[near(self._place, _STEP)].max() < most
             return bool(has_left and arrived[there].max() > max(_LIKE, arrived.max() - _TIE))
         # It may still be there, unseen. A cable is as like a needle on both sides of the hub.
         least = _LIKE + _LEAD if travel > _MOVED else _SAME

@@ -47,7 +47,7 @@ class Sight:
     alike: float
     """The share of the learnt print that is still there; none if it is mirrored."""
     shown: Array
-    """That share around each place. Glare and rags take it to 0."""
+    """That share around each place, against the usual. Glare and rags take it to 0."""
     needle: Array
     """The likeness to the needle, up to 1."""
 
@@ -76,6 +76,7 @@ class Look:
         changed = np.roll(strokes, -turn, 0) / contrast - self._face
         sharper = np.roll(abs(fine).mean(1), -turn) / (contrast * self._sharpness)
         shown, needle = (left.sum(1) + 1) / (whole.sum(1) + 1), self.likeness(changed, self._needle)
+        shown /= np.median(shown[self._places])  # A hold that has slipped loses some everywhere.
         return Sight(band, turn, changed, sharper, contrast, float(is_left.mean()), shown, needle)
 
     def gone_from(self, sight: Sight, place: float) -> Array:

@@ -30,6 +30,7 @@ from helmsight.perception.panel.timing import has_lasted
 
 _NEEDLE_SD_RAD = 0.008
 _AUDIT_S = 10.0
+_LEAP_AUDIT_S = 2.0  # A leap brings the audit forward: the picture may have been mirrored.
 _AUDIT_MISS = 0.025  # Of the span.
 _OTHER_NEEDLE_RAD = 0.1  # Two sightings of one needle are closer.
 _PATIENCE_S = 0.6  # For which a dial is readable but is not held, before it is learned afresh.
@@ -166,7 +167,8 @@ class DialVideoReader:
         if angle is None:
             return reading_of(self._dial, face.box, fault or _doubt(face.crop(face.window.size)))
         layout = settled.observation.layout
-        is_due = self._missed_audit or has_lasted(frame.now_s - self._audited_s, _AUDIT_S)
+        period_s = _LEAP_AUDIT_S if self._path.is_leap(angle, frame.now_s) else _AUDIT_S
+        is_due = self._missed_audit or has_lasted(frame.now_s - self._audited_s, period_s)
         if is_due and not needle.doubted and frame.take_audit():
             self._audit(frame, face, angle, settled, needle)
         if self._missed_audit or self._settled is None:
