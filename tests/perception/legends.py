@@ -53,7 +53,8 @@ def ring(texts, radius=0.75, start=START, sweep=SWEEP, shares=None):
 
 def layout(numerals, *words, is_closed=False, box=BOX, **given):
     texts = [printed(text, (100, 125 + 30 * n), False) for n, text in enumerate(words)]
-    survey = Survey(Maps(numerals, is_closed), SimpleNamespace(numerals=numerals, words=texts))
+    lettering = SimpleNamespace(numerals=numerals, words=texts, words_closely=texts)
+    survey = Survey(Maps(numerals, is_closed), lettering)
     return survey.layout(DialSetup(box=box, **given))
 
 

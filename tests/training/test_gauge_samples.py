@@ -4,6 +4,9 @@ import cv2
 import numpy as np
 import pytest
 
+from helmsight.core.errors import ConfigError, InputError
+from helmsight.engines.catalogue import model_path
+from helmsight.engines.onnx_engine import OnnxEngine
 from helmsight.evaluation.datasets import GaugeLabel
 from helmsight.perception.gauge.geometry.maps import POINTER, STRIDE, Heat
 from helmsight.rendering.dial import hazards
@@ -17,6 +20,8 @@ torch = pytest.importorskip("torch")
 from helmsight.training.echo import Echo  # noqa: E402
 from helmsight.training.gauge import shots, targets  # noqa: E402
 from helmsight.training.gauge.photos import read_dials  # noqa: E402
+from helmsight.training.models import TASKS, load_recipe  # noqa: E402
+from helmsight.training.unfolding import start_from_graph  # noqa: E402
 
 DIAL = plain_dial(range(0, 11, 2), "bar")
 
@@ -60,3 +65,26 @@ def test_a_photo_that_was_read_keeps_its_needle_under_its_label_however_it_is_tu
         x, y = project(view, polar(dial.needle_rad, 0.3)).round().astype(int)
         levels.append(image[y, x].max())
     assert np.median(levels) < 60
+
+
+@pytest.mark.parametrize("model", ["macunet", "text", "needle"])
+def test_a_shipped_graph_is_taken_up_unchanged_whether_training_or_not(model):
+    network, shipped = TASKS[model].build(load_recipe(model)), OnnxEngine(model_path(model))
+    _, height, width, channels = shipped.image_shape
+    views = [cv2.resize(photograph(DIAL, value), (width, height)) for value in range(8)]
+    images = torch.from_numpy(np.stack(views)[..., :channels].copy())
+    start_from_graph(model_path(model), network, images)
+    expected = shipped.run(image=images[:1].numpy())[network.output_names[0]]
+    with torch.no_grad():
+        assert network.eval().deployed(images)[0][:1].numpy() == pytest.approx(expected, abs=2e-3)
+        assert network.train().deployed(images)[0][:1].numpy() == pytest.approx(expected, abs=0.03)
+
+
+def test_a_start_that_is_not_this_models_graph_is_refused(tmp_path):
+    network = TASKS["needle"].build(load_recipe("needle"))
+    images = torch.zeros(network.input_shape, dtype=torch.uint8)
+    with pytest.raises(ConfigError, match="another network"):
+        start_from_graph(model_path("text"), network, images)
+    (tmp_path / "a.onnx").write_text("no model")
+    with pytest.raises(InputError, match="not an ONNX model"):
+        start_from_graph(tmp_path / "a.onnx", network, images)

@@ -32,7 +32,7 @@ from helmsight.training.recipe import WithSources
 @click.option(
     "--start",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Another run's checkpoint, to fine-tune.",
+    help="Another run's MODEL.pt, or a MODEL.onnx, to fine-tune.",
 )
 @click.option("--workers", type=click.IntRange(0), default=0, help="Processes that make samples.")
 @click.option("--threads", type=click.IntRange(1), help="CPU threads.  [default: all]")

@@ -19,11 +19,13 @@ from helmsight.training.hardware import autocast, best_device
 from helmsight.training.mobilenet import MobileNetTrunk
 from helmsight.training.recipe import Recipe, WithTrunk
 from helmsight.training.task import Network, Sample, TrainingTask
+from helmsight.training.unfolding import start_from_graph
 
 log = logging.getLogger(__name__)
 
 CHECKPOINT_STEPS = 250
 _DELICATE_RATE = 0.02
+_NORM_SAMPLES = 96
 
 
 class _Samples(Dataset[Sample]):
@@ -64,7 +66,7 @@ def train(
 ) -> Network:
     """Train to the recipe's last step, resuming from `checkpoint` if it exists.
 
-    `start` is another run's checkpoint to fine-tune, and `fuse` uses `torch.compile`.
+    `start` is another run's checkpoint or graph to fine-tune, and `fuse` uses `torch.compile`.
     Returns the moving average of the weights, on the CPU.
     """
     recipe: Recipe = task.recipe
@@ -73,7 +75,10 @@ def train(
     device = best_device()
     torch.backends.cudnn.benchmark = True
     network = task.network()
-    if start is not None:
+    if start is not None and start.suffix == ".onnx":
+        images = [_Samples(task)[index]["image"] for index in range(_NORM_SAMPLES)]
+        start_from_graph(start, network, torch.from_numpy(np.stack(images)))
+    elif start is not None:
         start_from(start, network)
     pretrained = recipe.trunk if isinstance(recipe, WithTrunk) else None
     for trunk in network.modules():

@@ -155,6 +155,9 @@ def is_dial(analysis: DialAnalysis, candidate: Candidate) -> bool:
     if candidate.score < LIKELY:
         return analysis.reading.value is not None
     if candidate.score < SURE:
-        maps = analysis.maps
-        return maps is not None and maps.seen_share(*maps.ends.span()) > 0.5
+        # A sticker or a knob has neither a needle nor numerals.
+        maps, layout = analysis.maps, analysis.layout
+        if maps is None or maps.seen_share(*maps.ends.span()) < 0.5:
+            return False
+        return not isinstance(maps.pointer, Status) or bool(layout and layout.scale)
     return analysis.reading.status != Status.NO_DIAL

@@ -96,7 +96,7 @@ class NeedleTask(TrainingTask[NeedleRecipe]):
         shot = self._rendered(index // _BANDS_PER_DIAL)
         view = np.array([[0.5, 0, -0.25], [0, 0.5, -0.25], [0, 0, 1]]) @ shot.image_from_plane
         image = cv2.resize(shot.image, (_SIZE, _SIZE))
-        hidden = shots.spoil(image, rng, view, shot.needle_rad, self.backdrops, 0.14)
+        hidden = shots.spoil(image, rng, view, shot.needle_rad, self.backdrops)
         tips = [shot.crossing(), None if shot.rival_rad is None else polar(shot.rival_rad)]
         return image, view, hidden, [tip for tip in tips if tip is not None]
 

@@ -21,7 +21,6 @@ from helmsight.training.gauge import shots
 from helmsight.training.recipe import WithSources
 
 _SAME_END_RAD = 0.05
-_PLAIN = 20  # Grey levels by which a needle's red exceeds its other channels.
 
 
 class DialRecipe(WithSources):
@@ -88,6 +87,4 @@ def _read(reader: DialReader, image: Image, boxes: list[Box]) -> Iterator[ReadDi
         face = maps.face
         to_plane = np.block([[face.stretch, np.zeros((2, 1))], [face.lean, 1]])
         view = np.block([[np.eye(2), face.pivot[:, None]], [0, 0, 1]]) @ np.linalg.inv(to_plane)
-        yield ReadDial(
-            maps.crop, view, maps.ends.span(), pointer.angle_rad, pointer.redness < _PLAIN
-        )
+        yield ReadDial(maps.crop, view, maps.ends.span(), pointer.angle_rad, not pointer.is_red)

@@ -87,7 +87,7 @@ def spoil(
     image_from_plane: Array,
     needle_rad: float | None,
     backdrops: list[Image],
-    odds: float = 0.11,
+    odds: float = 0.15,
 ) -> Array:
     """Paint each hazard with those odds. Returns how well each pixel is hidden, from 0 to 1."""
     odds *= 2 if rng.random() < 0.4 else 0.4  # Two at once are the hard cases.

@@ -18,7 +18,11 @@ from helmsight.perception.gauge.text.recogniser import Printed
 
 _MOST_MISFIT = 0.09
 _RIDGE_HEAT, _LEAST_SEEN = 0.25, 0.7
-_NEARBY = np.ones((5, 5), np.uint8)
+_LEAST_GAP_RAD = 0.12  # Of a scale that is out of sight, for the needle to be so too.
+_ASIDE_RAD = 0.35  # From the pointer's own line.
+_NEEDLE_RADII = np.array([0.55, 0.7, 0.85])
+_BURNT, _BURNT_BY = 246, 8  # Grey levels, and those over the rest of the face.
+_FADED, _HIDDEN_TIP = 0.7, 0.12  # The ridge against its usual heat, and the heat of a tip there.
 
 
 @dataclass(frozen=True)
@@ -32,13 +36,16 @@ class DialMaps:
     @cached_property
     def pointer(self) -> Pointer | Status:
         """The pointer, or the reason why there is none."""
-        tips, mask = self.outputs["heat"][Heat.TIP], self.outputs["masks"][1]
-        return find_pointer(self.crop, tips, mask, self.face)
+        return find_pointer(self.crop, self.outputs, self.face, self._seen_ends)
+
+    @cached_property
+    def _seen_ends(self) -> Ends:
+        return seen_ends(self.outputs["heat"], self.face)
 
     @cached_property
     def ends(self) -> Ends:
         needle = None if isinstance(self.pointer, Status) else self.pointer.angle_rad
-        return replace(seen_ends(self.outputs["heat"], self.face), needle=needle)
+        return replace(self._seen_ends, needle=needle)
 
     @cached_property
     def majors(self) -> Array:
@@ -46,14 +53,38 @@ class DialMaps:
 
     def seen_share(self, first_rad: float, last_rad: float) -> float:
         """How much of an arc shows a scale."""
-        ridge = cv2.dilate(self.outputs["heat"][Heat.RIDGE], _NEARBY)
-        cells = (self.face.pixels(np.linspace(first_rad, last_rad, 32)) + 0.5) / STRIDE
-        columns, rows = np.clip(cells, 0, len(ridge) - 1).astype(int).T
-        return float((ridge[rows, columns] > _RIDGE_HEAT).mean())
+        return float(
+            (self._along(Heat.RIDGE, np.linspace(first_rad, last_rad, 32)) > _RIDGE_HEAT).mean()
+        )
+
+    def _along(self, channel: Heat, angles: Array, reach: int = 5) -> Array:
+        """The highest heat within a square of that many cells about each place on the scale."""
+        heat = cv2.dilate(self.outputs["heat"][channel], np.ones((reach, reach), np.uint8))
+        columns, rows = (
+            np.clip((self.face.pixels(angles) + 0.5) / STRIDE, 0, len(heat) - 1).astype(int).T
+        )
+        return np.asarray(heat[rows, columns])
 
     def is_covered(self, first_rad: float, last_rad: float) -> bool:
-        """Whether so much of a scale is out of sight that the true needle might be too."""
-        return self.seen_share(first_rad, last_rad) < _LEAST_SEEN
+        """Whether the true needle may be out of sight, and what is seen be its tail or a marker."""
+        if self.seen_share(first_rad, last_rad) < _LEAST_SEEN or isinstance(self.pointer, Status):
+            return True
+        angles = np.linspace(first_rad, last_rad, 64)
+        alignment = np.cos(angles - self.pointer.angle_rad)
+        places = self.face.pixels(
+            np.repeat(angles, len(_NEEDLE_RADII)), np.tile(_NEEDLE_RADII, len(angles))
+        )
+        columns, rows = places.astype(int).clip(0, len(self.crop) - 1).T
+        levels = self.crop[rows, columns].min(1).reshape(len(angles), -1)
+        is_burnt = (levels > max(_BURNT, np.median(levels) + _BURNT_BY)).sum(1) > 1
+        # MacuNet marks where a needle would cross the scale even if it sees only part of one.
+        ridge, tip = self._along(Heat.RIDGE, angles, 3), self._along(Heat.TIP, angles)
+        is_faded = (ridge < _FADED * np.median(ridge)) & (tip > _HIDDEN_TIP)
+        hidden = is_burnt | is_faded | (ridge < _RIDGE_HEAT / 2)
+        hidden &= alignment < (
+            -np.cos(_ASIDE_RAD) if self.pointer.is_sure else np.cos(_ASIDE_RAD / 2)
+        )
+        return bool(hidden.mean() * (last_rad - first_rad) > _LEAST_GAP_RAD)
 
     def redness(self, text: Printed) -> float:
         """How much redder a text's ink is than its ground, for each unit of their contrast."""

@@ -1,29 +1,41 @@
-"""Where the needle points. Its heat map and its mask must agree."""
+"""Where the needle points. Its heat map and its mask must agree, and so must the picture."""
 
 from dataclasses import dataclass
-from statistics import median
 
 import cv2
 import numpy as np
 
 from helmsight.core.arrays import Array, Image
+from helmsight.core.engine import Arrays
 from helmsight.core.status import Status
+from helmsight.perception.gauge.geometry.ends import Ends
 from helmsight.perception.gauge.geometry.face import Face
+from helmsight.perception.gauge.geometry.maps import Heat
 from helmsight.perception.gauge.geometry.peaks import peaks
 
-_FAINTEST = 0.25
+_FAINTEST = 0.2
+_LEAST_LIKELY, _SURE = 0.09, 0.45
+_ON_SCALE = 0.2  # Radii.
 _LEAST_MASK = 0.25
 _RIVAL = 0.6  # A second needle this likely, relative to the first, makes the reading a guess.
-_SAME_RAD = 0.07
+_SAME_RAD = 0.12
+_ANGLE_SD_RAD = 0.008
 
 # Grey levels by which red exceeds the other channels, on a red needle and on any other.
 _RED, _NOT_RED = 40, 20
-
-_DARK_FACE, _BURNT, _BEYOND_INK = 150, 246, 12  # Grey levels.
+_DARK_FACE, _WHITE, _BRIGHTER = 130, 228, 12  # Grey levels.
 
 _RADII = np.linspace(0.3, 0.92, 16)
 _OUTER = 4  # The last of those radii.
 _FAN = np.linspace(-0.09, 0.09, 19)
+
+# A stroke stands out from what lies this far to both sides of it, along nearly all its length.
+_SIDES = np.array([0, -0.075, 0.075])
+_WEAKEST = 8  # Percentile.
+_CABLE_CONTRAST, _STROKE_CONTRAST = 14, 22  # Grey levels.
+_FAR_SIDE, _BEYOND = np.linspace(-0.5, -1.2, 16), np.linspace(1.05, 1.45, 10)
+_CABLE_SWAY = np.linspace(-0.14, 0.14, 15)
+_SHAFT, _STROKE_RAD = np.linspace(0.3, 0.8, 12), 0.02
 
 
 @dataclass(frozen=True)
@@ -31,48 +43,104 @@ class Pointer:
     angle_rad: float
     sd_rad: float
     likelihood: float
-    redness: float
-    whiteness: float
-    """The level of its darkest channel."""
+    colour: Array
+
+    @property
+    def redness(self) -> float:
+        return float(self.colour[2] - self.colour[:2].max())
+
+    @property
+    def is_red(self) -> bool:
+        """As limits and drag pointers are, and some needles."""
+        return self.redness > _NOT_RED
+
+    @property
+    def is_sure(self) -> bool:
+        """To be the needle, whatever else may be hidden."""
+        return self.likelihood > _SURE and not self.is_red
 
 
-def find_pointer(crop: Image, tip_heat: Array, mask_logits: Array, face: Face) -> Pointer | Status:
+def find_pointer(crop: Image, outputs: Arrays, face: Face, ends: Ends) -> Pointer | Status:
     """The pointer, or the reason why there is none."""
-    tips, heights = peaks(tip_heat, _FAINTEST, 3)
+    tips, heights = peaks(outputs["heat"][Heat.TIP], _FAINTEST, 4)
     followed = [
-        _follow(crop, mask_logits, face, angle, height)
+        _follow(crop, outputs["masks"][1], face, angle, height)
         for angle, radius, height in zip(*face.polar(tips), heights, strict=True)
-        if abs(radius - 1) < 0.2
+        if abs(radius - 1) < _ON_SCALE
     ]
-    needles = [needle for needle in followed if needle]
-    # A strip light's reflection is burnt out, where a white needle is only as white as the ticks.
-    burnt = [
-        n for n in needles if n.whiteness > _BURNT and n.whiteness > _ink(crop, face) + _BEYOND_INK
+    seen = [
+        x for x in followed if x and x.likelihood > _LEAST_LIKELY and not _is_cable(crop, face, x)
     ]
-    needles = [needle for needle in needles if needle not in burnt]
-    if burnt and all(needle.redness > _RED for needle in needles):
-        return Status.GLARE
+    # A white needle is on a dark face. On a light one, what is lighter still is a reflection.
+    ground, ink = _levels(crop, face, ends)
+    needles = [x for x in seen if ground < _DARK_FACE or x.colour.min() < ground + _BRIGHTER]
     if not needles:
-        return Status.NO_NEEDLE
+        return Status.GLARE if seen else Status.NO_NEEDLE
     best, *others = sorted(needles, key=lambda needle: -needle.likelihood)
-    others = [o for o in others if np.cos(o.angle_rad - best.angle_rad) < np.cos(_SAME_RAD)]
-    rivals = [other for other in others if other.likelihood > _RIVAL * best.likelihood]
+    rivals = [
+        x
+        for x in others
+        if _differ(x.angle_rad, best.angle_rad) and x.likelihood > _RIVAL * best.likelihood
+    ]
     # Beside a plain needle, a red one marks a limit or the highest value so far.
-    if not rivals:
-        # The hottest tip may be a plain needle's, though its mask was lost.
-        maybe_plain = followed[0] is None or any(other.redness < _NOT_RED for other in others)
-        return Status.TWO_NEEDLES if best.redness > _RED and maybe_plain else best
-    plain, *marks = sorted([best, *rivals], key=lambda needle: needle.redness)
-    if plain.redness < _NOT_RED and marks[0].redness > _RED:
-        return plain
-    return Status.TWO_NEEDLES
+    plain = [x for x in (best, *rivals) if not x.is_red]
+    if len(plain) == 1 and all(x.redness > _RED for x in (best, *rivals) if x is not plain[0]):
+        best = plain[0]
+    elif rivals:
+        return Status.TWO_NEEDLES
+    is_glaring = best.colour.min() > max(ink + _BRIGHTER, _WHITE)
+    if (best.is_red or is_glaring) and _has_other_stroke(crop, face, ends, best):
+        return Status.GLARE if is_glaring else Status.TWO_NEEDLES
+    return best
 
 
-def _ink(crop: Image, face: Face) -> float:
-    """The level of the whitest things along the scale of a dark face."""
-    x, y = face.pixels(np.linspace(0, 2 * np.pi, 600)).astype(np.float32).T[..., None]
-    ground, ink = np.percentile(cv2.remap(crop, x, y, cv2.INTER_NEAREST).min(2), (30, 97))
-    return float(ink if ground < _DARK_FACE else np.inf)
+def _levels(crop: Image, face: Face, ends: Ends) -> list[float]:
+    """The face's usual grey level along the scale, and that of the whitest things there."""
+    places = face.pixels(np.linspace(*ends.span(), 600), np.tile([0.65, 0.8, 1], 200)).astype(
+        np.float32
+    )
+    levels = np.sort(cv2.remap(crop, places[None], None, cv2.INTER_NEAREST).min(2), None)
+    return [float(levels[round(share * len(levels))]) for share in (0.6, 0.97)]
+
+
+def _has_other_stroke(crop: Image, face: Face, ends: Ends, pointer: Pointer) -> bool:
+    """Whether anything else runs from the hub towards the scale, as the true needle would."""
+    angles = np.arange(ends.start - _SAME_RAD, ends.start + ends.sweep + _SAME_RAD, _STROKE_RAD)
+    apart = np.abs(np.sin(angles - pointer.angle_rad)) > np.sin(2 * _SAME_RAD)
+    return bool(
+        apart.any()
+        and np.abs(_strokes(crop, face, angles[apart], _SHAFT, 0)).max() > _STROKE_CONTRAST
+    )
+
+
+def _differ(one_rad: float, other_rad: float) -> bool:
+    return bool(np.cos(one_rad - other_rad) < np.cos(_SAME_RAD))
+
+
+def _is_cable(crop: Image, face: Face, pointer: Pointer) -> bool:
+    """A needle has a tail, but runs on neither across the whole face nor over the bezel."""
+    angles = np.full(len(_CABLE_SWAY), pointer.angle_rad)
+    for radii in (_FAR_SIDE, _BEYOND):
+        end = face.pixels(angles[:1], np.median(radii))
+        aside = _CABLE_SWAY[:, None] * (1 - radii)
+        if end.min() > 0 and end.max() < len(crop):
+            strokes = _strokes(crop, face, angles, radii, aside)
+            if np.abs(strokes).max() > _CABLE_CONTRAST:
+                return True
+    return False
+
+
+def _strokes(crop: Image, face: Face, angles: Array, radii: Array, aside: Array | float) -> Array:
+    """(angles, channels): how much lighter or darker a line along each radius is than its sides."""
+    across = aside + _SIDES[:, None, None] + np.zeros((len(angles), len(radii)))
+    turns = angles[:, None] + np.arctan2(across, radii)
+    places = face.pixels(turns.ravel(), np.hypot(across, radii).ravel()).astype(np.float32)
+    colours = cv2.remap(
+        crop, places.reshape(3, -1, 2), None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
+    )
+    line, left, right = colours.reshape(3, len(angles), len(radii), 3).astype(np.float32)
+    weakest, strongest = np.percentile(2 * line - left - right, (_WEAKEST, 100 - _WEAKEST), 1) / 2
+    return np.asarray(np.maximum(weakest, 0) + np.minimum(strongest, 0))
 
 
 def _follow(
@@ -87,15 +155,11 @@ def _follow(
     support = float(min(along.mean(), along[-_OUTER:].mean()))
     if support < _LEAST_MASK:
         return None
-    colours = cv2.remap(crop, x, y, cv2.INTER_NEAREST).astype(np.float32)
-    red = colours[..., 2] - np.maximum(colours[..., 0], colours[..., 1])
+    colours = cv2.remap(crop, x, y, cv2.INTER_NEAREST)[mask.argmax(0), range(len(_RADII))]
     # With parallax the needle misses the pivot, so only its outer part says where it crosses.
     outer = mask[:, -_OUTER:].sum(1) ** 2
     disagreement = float(outer @ _FAN / outer.sum())
+    sd_rad = float(np.hypot(_ANGLE_SD_RAD, disagreement / 2))
     return Pointer(
-        float(angle) + disagreement / 2,
-        float(np.hypot(0.008, disagreement / 2)),
-        heat * support**2,
-        float(np.vdot(red, mask**2) / np.vdot(mask, mask)),
-        median(colours.min(2).max(0).tolist()),
+        float(angle) + disagreement / 2, sd_rad, heat * support**2, np.median(colours, 0)
     )

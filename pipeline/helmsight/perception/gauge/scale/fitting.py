@@ -12,6 +12,7 @@ from helmsight.perception.gauge.thresholds import SEEN_END, SURE_END
 
 _OVERHANG_RAD = 0.36  # By which an end's numeral may stand beyond it.
 _CLOSED = 0.85  # The share of the gap between the ends that shows a scale, on a full circle.
+_PLAIN_END = 0.65  # The heat of ends that are such, though the gap seems to show a scale.
 _WHOLE_TURN = 0.015  # How nearly a whole number of steps must make one.
 _LEAST_NUMBERED = 0.42  # Of the sweep.
 _MOST_STEPS_UNREAD = 3
@@ -34,10 +35,16 @@ Span = tuple[float, float]
 def numeral_room(maps: DialMaps) -> tuple[float, float]:
     """The positions at which numerals can be: anywhere, unless the scale plainly has two ends."""
     ends = maps.ends
-    gap = ends.start + ends.sweep, ends.start + TURN
-    if min(ends.first_heat, ends.last_heat) < SURE_END or maps.seen_share(*gap) > _CLOSED:
+    if not _has_two_ends(maps):
         return -math.inf, math.inf
     return -_OVERHANG_RAD, ends.sweep + _OVERHANG_RAD
+
+
+def _has_two_ends(maps: DialMaps) -> bool:
+    ends = maps.ends
+    heat, gap = min(ends.first_heat, ends.last_heat), (ends.start + ends.sweep, ends.start + TURN)
+    is_plain = heat > _PLAIN_END and ends.sweep < TURN - 2 * _OVERHANG_RAD
+    return is_plain or (heat > SURE_END and maps.seen_share(*gap) <= _CLOSED)
 
 
 def fit_scale(ring: Ring, maps: DialMaps, given: Span | None = None) -> Scale | None:
@@ -49,7 +56,7 @@ def fit_scale(ring: Ring, maps: DialMaps, given: Span | None = None) -> Scale | 
         for stop in ring.stops
     ]
     first, last = stops[0], stops[-1]
-    if closed := _closed(stops, ring.step, maps):
+    if closed := not _has_two_ends(maps) and _closed(stops, ring.step, maps):
         start, span = closed
         if given not in (None, span):
             return None

@@ -27,7 +27,7 @@ _CARRIED_SD = 0.06  # For each share of the range that an unseen end lies beyond
 _NO_TICK_COST = 2.0
 _END_WORTH = 3.0  # For each unit of its heat.
 _HIDDEN_END = 0.6  # The heat that a first end under the needle is worth.
-_DISPLACED = (0.015, 0.05)  # MacuNet may put such an end this far beside the needle.
+_DISPLACED = (0.013, 0.05)  # MacuNet often puts such an end this far from it, and may this far.
 _UNSEEN_END_COST = 1.5
 _SQUEEZE_COST = 1.8  # A first interval that is short, as on many meters and over stop pins.
 _SAME_TICK = 0.01
@@ -114,7 +114,9 @@ def _seen_end(end: int, ends: Ends) -> list[_Place]:
     heat = (ends.first_heat, ends.last_heat)[end]
     places = [_Place(end, TICK_SD, -_END_WORTH * heat)] if heat > SEEN_END else []
     needle = math.inf if end or ends.needle is None else ends.share_at(ends.needle)
-    if places and _DISPLACED[0] < needle < _DISPLACED[1]:
+    if places and abs(needle) < _DISPLACED[0]:
+        return [places[0]._replace(at=needle)]
+    if places and 0 < needle < _DISPLACED[1]:
         places.append(_Place(needle, TICK_SD, -_END_WORTH * _HIDDEN_END))
     return places
 

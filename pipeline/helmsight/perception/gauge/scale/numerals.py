@@ -21,6 +21,7 @@ _AS_DIGITS = str.maketrans("OI", "01")
 _LOST_POINT, _LOST_LEADING_POINT = 0.04, 0.01
 # A meaning's worth is 1, less this for each factor of e by which it is unlikely.
 _DOUBT_COST = 0.2
+_LEGIBLE = 0.7  # A worth: one chance in five.
 _UNPRINTED_MINUS_COST, _STRAY_MINUS_COST = 0.1, 0.7
 
 # How far along the scale from a numeral its tick may be, and may be taken unquestioned. In sweeps.
@@ -44,6 +45,10 @@ class Numeral:
     centre: float
     ticks: Sequence[float]
     """The positions of the long ticks that it may label."""
+
+    @property
+    def is_legible(self) -> bool:
+        return max(self.meanings.values(), default=0) > _LEGIBLE
 
 
 def place_numerals(texts: Sequence[Printed], maps: DialMaps) -> list[Numeral]:

@@ -26,7 +26,7 @@ _ODD_STEP_COST = 0.35  # As in 150, 200, 230.
 _NEEDLESS_POINT_COST = 0.45  # Whole numbers are not printed as 6.0, so none has lost its point.
 _STRAY_COST = 0.3  # For each ring's width by which a numeral lies in or out, beyond the first.
 _UNEVEN_COST = 1.0  # For each unit of change in pitch beyond `_EVEN`.
-_LEAST_WORTH, _LEGIBLE, _LEAST_SEED = 0.05, 0.7, 1.1  # Of a stop, of a seed's, and of both.
+_LEAST_WORTH, _LEAST_SEED = 0.05, 1.1  # Of a stop, and of the first two together.
 
 # Changes of pitch, as logarithms: free; at most; and at most beside zero, where meters squeeze
 # their first interval and a compound gauge changes its unit.
@@ -121,7 +121,7 @@ def ring_between(numerals: Sequence[Numeral], sweep: float, first: float, last: 
 
 def _seeds(numerals: Sequence[Numeral]) -> Iterator[tuple[Stop, Stop, bool]]:
     """Neighbours at one radius that lie a round step apart; and whether it is one of a decade."""
-    numerals = [x for x in numerals if max(x.meanings.values()) > _LEGIBLE]
+    numerals = [x for x in numerals if x.is_legible]
     for numeral in numerals:
         gaps = {
             other: (other.position - numeral.position) % TURN

@@ -19,7 +19,7 @@ _LEVELS = {"E": 0.0, "L": 0.0, "C": 0.0, "1/2": 0.5, "F": 1.0, "H": 1.0}
 # By multiplier. A tachometer that seems to end below this has lost a zero, or all of it.
 _SLOWEST_RPM: dict[float, float] = {1: 90, 10: 500, 100: 1300}
 # Dials in these units seldom end lower.
-_SHORTEST = {"C": 30, "F": 50, "psi": 14, "km/h": 30, "mph": 20}
+_SHORTEST = {"C": 30, "F": 50, "psi": 14, "km/h": 30, "mph": 20, "rpm": 200}
 _TACHOMETER_ENDS = range(6, 13)
 
 

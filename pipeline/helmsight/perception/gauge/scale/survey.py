@@ -24,6 +24,7 @@ from helmsight.perception.gauge.scale.rings import (
 )
 from helmsight.perception.gauge.text.legend import Legend, read_legends
 from helmsight.perception.gauge.text.lettering import Lettering
+from helmsight.perception.gauge.text.recogniser import Printed
 from helmsight.perception.gauge.thresholds import CLEAR_TEXT, CONFIRMED, SURE_END
 
 # Scores, of up to 1 for each numeral.
@@ -33,6 +34,7 @@ _MULTIPLIER_COST = 0.3  # For a range that is given in full, where the numerals 
 _MULTIPLIERS = (1, 10, 100, 1000)
 
 _APART = 0.1  # Radii, between the rings of a dual scale.
+_OUTSIDE = (0.15, 0.7)  # Radii, from an inner ring to an outer one.
 _SAME_VALUE = 0.04  # Of the span.
 _LEAST_UNREAD_RING = 3  # Numerals.
 
@@ -58,6 +60,7 @@ class Survey:
         grown = find_rings(self._numerals, numeral_room(maps))
         rings = (rules.with_mercury_vacuum(ring, self._numerals) for ring in grown)
         self._rings = sorted(rings, key=lambda ring: -ring.score)
+        self._words: list[Printed] = []
         self._plain = _plain_rings(self._rings)
 
     @property
@@ -108,7 +111,7 @@ class Survey:
         ring, scale, _ = found
         unit, multiplier = legend.unit, legend.multiplier
         says_vacuum = any(x.text.best().startswith("-") for x in ring.values)
-        says_vacuum |= any("VAC" in word.best() for word in self.lettering.words)
+        says_vacuum |= any("VAC" in word.best() for word in self._words)
         sign = rules.sign_of(scale.times(multiplier or 1), unit, says_vacuum=says_vacuum)
         if sign is None:
             return self._without_scale()
@@ -116,7 +119,7 @@ class Survey:
         if (
             multiplier is None
             or rules.is_too_slow(scale, unit, multiplier)
-            or (may_lack_it and any(word.is_unread() for word in self.lettering.words))
+            or (may_lack_it and any(word.is_unread() for word in self._words))
         ):
             doubtful = self._without_scale(message=_DOUBTFUL_MULTIPLIER)
             return replace(doubtful, unvalued=scale.times(sign).graduation)
@@ -204,18 +207,29 @@ class Survey:
         return self._without_scale(Status.RANGE_MISMATCH)
 
     def _legends(self, found: Sequence[_Found], unit: str | None) -> list[Legend]:
+        """A closer look is taken, unless each scale has a unit and needs no multiplier."""
         groups = [[numeral.text for numeral in x.ring.values] for x in found]
-        texts = [*(numeral.text for numeral in self._numerals), *self.lettering.words]
-        legends = read_legends(texts, [text for group in groups for text in group])
-        if unread := self._unread_ring(found):
-            groups.append([numeral.text for numeral in unread])
-        scales = [x.scale for x in found]
-        return name_scales(legends, scales, groups, self._maps.redness, parse_unit(unit))
+        own, unread = [text for group in groups for text in group], self._unread_ring(found)
+        groups += [[numeral.text for numeral in unread]] * bool(unread)
+
+        def named(words: list[Printed]) -> list[Legend]:
+            self._words, scales = words, [x.scale for x in found]
+            legends = read_legends([*self.lettering.numerals, *words], own)
+            return name_scales(legends, scales, groups, self._maps.redness, parse_unit(unit))
+
+        legends = named(self.lettering.words)
+        is_settled = all(
+            x.word and x.multiplier and not rules.may_lack_multiplier(ring, scale, x.unit)
+            for (ring, scale, _), x in zip(found, legends, strict=True)
+        )
+        return legends if is_settled else named(self.lettering.words_closely)
 
     def _unread_ring(self, found: Sequence[_Found]) -> list[Numeral]:
         """The numerals of a second scale that did not come out, at a radius of their own."""
         spare, radius = self._unexplained(found), found[0].ring.radius
-        outside = [x for x in spare if x.radius > radius + 1.5 * _APART and x.meanings]
+        outside = [
+            x for x in spare if _OUTSIDE[0] < x.radius - radius < _OUTSIDE[1] and x.is_legible
+        ]
         inside = [x for x in spare if x.radius < radius - _APART and x.clear is not None]
         ring = outside if len(outside) >= _LEAST_UNREAD_RING else inside
         return ring if len(found) == 1 and len(ring) >= _LEAST_UNREAD_RING else []

@@ -11,15 +11,17 @@ from statistics import median
 from helmsight.core.units import Unit, parse_unit
 from helmsight.perception.gauge.text.recogniser import NUMBER_AND_UNIT, Printed
 
-_SURE = 0.5
+_FAINT, _SURE, _CERTAIN = 0.03, 0.5, 0.9
+_SURE_WORD = 0.15  # Little else is misread as just those three letters or more.
 _SURE_LETTER = 0.8  # One letter is easily part of something else.
 _LEAST_LETTER = 0.6  # Of the numerals' height.
 # A multiplier is suspected from the first chance. It is read from the second, if it has this share
 # of the chances of all multipliers.
-_SUSPECTED, _SURE_MULTIPLIER, _CLEAR_LEAD = 0.15, 0.35, 0.75
+_SUSPECTED, _SURE_MULTIPLIER, _CLEAR_LEAD = 0.1, 0.3, 0.75
 _TOO_RARE = {"K", "deg", "W", "x100rpm", "x1000rpm"}  # To be believed when read.
 
 _MULTIPLIER = re.compile(r"(?<!MA)X(0\.1|10{1,3})(?!\d)|(?<![\d.])(10{2,3})(?=X|RPM|R/MIN)")
+_MULTIPLIER_HINT = re.compile(r"X1[0O]|10[0O].{0,2}R|[OU]SAN|NDRE")
 _MULTIPLIER_WORDS = {"THOUSANDS": 1000.0, "HUNDREDS": 100.0}
 # These are read even with a stray letter at either end, or with a word run into them.
 _UNMISTAKABLE = re.compile(
@@ -71,13 +73,26 @@ def _parse(text: str, is_numeral: bool) -> tuple[Unit | None, float]:
     return (None if unit is None or unit.name in _TOO_RARE or text == "PA" else unit), multiplier
 
 
+def needs_second_look(word: Printed) -> bool:
+    """Whether it may be a multiplier, or may but need not be a unit."""
+    as_unit = sum(chance for text, chance in word.readings.items() if _parse(text, False)[0])
+    return _FAINT < as_unit < _CERTAIN or any(map(_MULTIPLIER_HINT.search, word.readings))
+
+
 def read_legends(texts: Sequence[Printed], numerals: Sequence[Printed]) -> list[Legend]:
     """Each unit that is read with confidence, with its multiplier; and any multiplier left over.
 
     `numerals` are those of the scales.
     """
     height = median(numeral.height for numeral in numerals) if numerals else 0
-    legends = [_legend(text, height, is_numeral=text in numerals) for text in texts]
+    legends = [
+        _legend(x, height, is_numeral=any(map(x.lies_on, numerals))) for x in texts if _may_say(x)
+    ]
+    # A word may have been read in two frames, one of which took in only part of it.
+    legends.sort(
+        key=lambda x: (x.multiplier in (1, None), -len(x.word.best()) if x.word else 0, -x.chance)
+    )
+    legends = [x for n, x in enumerate(legends) if not any(_is_part(x, y) for y in legends[:n])]
     units = [x for x in legends if x.unit]
     for legend in (x for x in legends if not x.unit and x.multiplier != 1):
         beside = [n for n, other in enumerate(units) if other.unit and _adjoin(legend, other)]
@@ -87,6 +102,15 @@ def read_legends(texts: Sequence[Printed], numerals: Sequence[Printed]) -> list[
         else:
             units.append(legend)
     return units
+
+
+def _may_say(word: Printed) -> bool:
+    return any(_parse(text, word.is_numeral) != (None, 1) for text in word.readings)
+
+
+def _is_part(part: Legend, whole: Legend) -> bool:
+    adds_nothing = part.multiplier in (1, None, whole.multiplier) and (whole.unit or not part.unit)
+    return bool(adds_nothing and part.word and whole.word and part.word.lies_on(whole.word))
 
 
 def _legend(word: Printed, numeral_height: float, *, is_numeral: bool) -> Legend:
@@ -103,10 +127,14 @@ def _legend(word: Printed, numeral_height: float, *, is_numeral: bool) -> Legend
             best if multipliers[best] > max(_CLEAR_LEAD * suspicion, _SURE_MULTIPLIER) else None
         )
     unit = max(units, key=units.__getitem__, default=None)
-    is_large = word.height > _LEAST_LETTER * numeral_height
-    is_read = (
-        units[unit] > _SURE_LETTER and is_large if len(word.best()) == 1 else units[unit] > _SURE
+    letters = max(
+        (len(x) for x in word.readings if _parse(x, word.is_numeral)[0] == unit), default=0
     )
+    if len(word.best()) == 1:
+        is_read = units[unit] > _SURE_LETTER and word.height > _LEAST_LETTER * numeral_height
+    else:
+        is_alone = units[unit] > max(_CLEAR_LEAD * sum(units.values()), word.chance() / 2)
+        is_read = units[unit] > (_SURE_WORD if letters > 2 and is_alone else _SURE)
     return Legend(unit if is_read else None, factor, units[unit], word)
 
 

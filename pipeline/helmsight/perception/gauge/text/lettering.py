@@ -17,6 +17,8 @@ from helmsight.perception.gauge.geometry.maps import (
     stretch_box,
 )
 from helmsight.perception.gauge.geometry.peaks import peaks
+from helmsight.perception.gauge.text.ink import inked_frames
+from helmsight.perception.gauge.text.legend import needs_second_look
 from helmsight.perception.gauge.text.recogniser import Printed, read_texts
 
 _FAINTEST_NUMERAL, _FAINTEST_WORD = 0.22, 0.28
@@ -25,6 +27,8 @@ _MOST_NUMERALS, _MOST_WORDS = 28, 10
 _LONGEST = 12  # Heights. No unit is longer.
 # Text is read this much finer than MacuNet's input, in a picture that has this many more pixels.
 _SHARPER, _SPARE_PIXELS = 1.5, 1.15
+_MOST_REREAD = 3
+_REFRAMED = np.array([[1, 1.1, 0.8], [1, 1.05, 1.2]])[..., None]  # Factors on a frame's rows.
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,10 @@ class Lettering:
             sharp = stretch_box(image, box, round(len(sharp) * _SHARPER))[0]
         return cls(engine, maps, cv2.cvtColor(sharp, cv2.COLOR_BGR2GRAY))
 
+    @property
+    def _way(self) -> Array:
+        return np.array([[1], [self.way_up], [self.way_up]])
+
     def turned(self) -> "Lettering":
         return replace(self, way_up=-self.way_up)
 
@@ -51,15 +59,27 @@ class Lettering:
         heat, boxes = self.maps.outputs["heat"][Heat.NUMERAL], self.maps.outputs["boxes"]
         centres, _ = peaks(heat, _FAINTEST_NUMERAL, _MOST_NUMERALS)
         columns, rows = ((centres + 0.5) / STRIDE).astype(int).T
-        return self._read(box_frames(centres, boxes[:, rows, columns]), are_numerals=True)
+        return self._read(
+            self._way * box_frames(centres, boxes[:, rows, columns]), are_numerals=True
+        )
 
     @cached_property
     def words(self) -> list[Printed]:
         frames = _word_frames(self.maps.outputs["heat"][Heat.WORD], self.maps.outputs["boxes"])
-        return self._read(frames, are_numerals=False)
+        return self._read(self._way * frames, are_numerals=False)
+
+    @cached_property
+    def words_closely(self) -> list[Printed]:
+        """With those that are found by their ink; the doubtful ones are read several times."""
+        numerals = np.reshape([x.frame for x in self.numerals], (-1, 3, 2))
+        frames = inked_frames(self.maps, self.grey, numerals)
+        words = self.words + self._read(frames, are_numerals=False)
+        doubtful = [word for word in words if needs_second_look(word)][:_MOST_REREAD]
+        frames = np.reshape([word.frame * _REFRAMED for word in doubtful], (-1, 3, 2))
+        again = iter(self._read(frames, are_numerals=False))
+        return [x.merged([next(again) for _ in _REFRAMED]) if x in doubtful else x for x in words]
 
     def _read(self, frames: Array, *, are_numerals: bool) -> list[Printed]:
-        frames = frames * [[1], [self.way_up], [self.way_up]]
         readings = read_texts(self.engine, self.grey, frames, len(self.grey) / len(self.maps.crop))
         return [Printed(*pair, are_numerals) for pair in zip(readings, frames, strict=True)]
 

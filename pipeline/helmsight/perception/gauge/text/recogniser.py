@@ -5,8 +5,9 @@ The net takes a strip of crops laid side by side, each as wide as its text needs
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import itemgetter
 from typing import TypeVar
 
@@ -102,6 +103,20 @@ class Printed:
     @property
     def height(self) -> float:
         return math.hypot(*self.frame[2])
+
+    def merged(self, others: Sequence["Printed"]) -> "Printed":
+        """With the mean of several readings of one text. A surer reading counts for more."""
+        texts, chances = (self, *others), defaultdict[str, float](float)
+        for text in texts:
+            for reading, chance in text.readings.items():
+                chances[reading] += chance * text.chance() / sum(map(Printed.chance, texts))
+        return replace(self, readings=dict(_likeliest(chances)))
+
+    def lies_on(self, other: "Printed") -> bool:
+        axes = other.frame[1:]
+        return bool(
+            np.abs(axes @ (self.centre - other.centre) / np.square(axes).sum(1)).max() < 0.5
+        )
 
     def best(self) -> str:
         return next(iter(self.readings), "?")
