@@ -27,6 +27,8 @@ DIALS = {
     "full circle": plain_dial(
         range(11), "bar", ends_deg=(0, 360), texts=[*map(str, range(10)), ""]
     ),
+    "360 in all": plain_dial(range(40, 401, 60), "°F", ends_deg=(-150, 150)),
+    "volts": plain_dial(range(0, 11, 2), "V"),
     "tenfold": plain_dial(range(0, 101, 20), "bar"),
 }
 TAIL_OF_1 = 1 + 10 * 180 / 270
@@ -169,6 +171,23 @@ def test_a_drop_from_past_the_maximum_to_zero_is_no_further_creep(watch):
     assert right(watch([at(0, "300 degrees")] * 5)[2:], 0)
 
 
+def test_a_needle_first_seen_in_the_gap_is_read_when_it_comes_back_over_the_maximum(watch):
+    watch([at(x, "300 degrees") for x in [11.4] * 5 + np.arange(11.3, 9, -0.1).tolist()])
+    assert right(watch([at(9, "300 degrees")] * 5), 9)
+
+
+def test_only_a_full_circle_wraps_at_360(watch):
+    creep = [at(x, "360 in all") for x in [380] * 5 + list(range(384, 490, 4))]
+    readings = watch(creep, dial=DialSetup("oil", BOX, 40, 400))
+    assert set(statuses(readings[-18:])) == {"over_range"}
+
+
+@pytest.mark.parametrize("dial", [replace(GIVEN, unit="bar"), UNAIDED], ids=["given", "unaided"])
+def test_a_dial_that_differs_only_in_its_unit_is_noticed_as_it_comes_into_view(watch, dial):
+    watch([at(5)] * 12 + [np.full_like(at(5), 90)] * 5, dial=dial)
+    assert not [x for x in watch([at(7, "volts")] * 20) if x.value is not None and x.unit == "bar"]
+
+
 def test_a_leap_across_the_seam_of_a_full_circle_has_no_value(watch):
     watch([at(9.2, "full circle")] * 10)
     assert values(watch([at(10.6, "full circle")] * 10)) == [None] * 10
@@ -207,7 +226,7 @@ def test_frames_that_miss_the_multiplier_settle_no_scale(watch, misread, frames_
 @pytest.mark.parametrize("clear_frames", [0, 5], ids=["at the start", "at a check"])
 def test_a_unit_mismatch_ends_only_when_the_unit_is_read_to_agree(watch, misread, clear_frames):
     def unread(analysis, _):
-        return with_scale(analysis, unit=None)
+        return replace(analysis, layout=replace(analysis.layout, is_unit_read=False))
 
     def contradicted(analysis, dial):
         return DialAnalysis(reading_of(dial, BOX, Status.UNIT_MISMATCH), analysis.maps)

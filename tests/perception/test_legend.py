@@ -52,6 +52,10 @@ def assigned(words, *scales, given=None, red=()):
         ("TEMP°C", "C", 1),
         ("X10", None, 10),
         ("THOUSANDS", None, 1000),
+        ("RPMINHUNDREDS", "rpm", 100),
+        ("L/MIN", "l/min", 1),
+        ("MICROAMPS", "uA", 1),
+        ("MILLIVOLTS", "mV", 1),
         ("KPAG", "kPa", 1),
         ("?KPAG", "kPa", 1),
         ("PASCALS", "Pa", 1),
@@ -67,6 +71,8 @@ def test_a_word_gives_its_unit_and_its_multiplier(text, unit, multiplier):
     [
         word("WIKA"),
         word("MAX100"),
+        word("KPSI"),
+        word("M/MIN"),
         word("20°C"),
         word("PA"),
         word({"BAR": 0.4, "BAN": 0.4}),
@@ -76,6 +82,8 @@ def test_a_word_gives_its_unit_and_its_multiplier(text, unit, multiplier):
     ids=[
         "a maker",
         "a model",
+        "a prefix",
+        "another unit",
         "a note",
         "too rare",
         "unsure",
@@ -88,7 +96,19 @@ def test_what_is_not_taken_for_a_unit(printed):
 
 
 def test_a_multiplier_whose_zeros_cannot_be_counted_is_in_doubt():
+    assert read(word({"X1000RPM": 0.6, "X100RPM": 0.3})) == [("rpm", 1000)]
     assert read(word({"X100RPM": 0.5, "X1000RPM": 0.45})) == [("rpm", None)]
+
+
+@pytest.mark.parametrize(
+    ("whole", "expected"), [("X100", 100), ({"X100": 0.4, "X10": 0.4}, None)], ids=str
+)
+def test_a_multiplier_that_was_also_read_in_part_keeps_its_zeros(whole, expected):
+    assert read(word("°C", (100, 40)), word(whole), word("X10", (97, 140))) == [("C", expected)]
+
+
+def test_a_word_that_was_also_read_in_part_counts_once():
+    assert read(word("RPM", (110, 140)), word("X1000RPM")) == [("rpm", 1000)]
 
 
 def test_a_multiplier_joins_the_unit_beside_it():

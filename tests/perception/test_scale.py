@@ -99,7 +99,7 @@ def test_with_no_box_a_range_in_thousands_needs_a_tachometer():
     assert reading(TACHOMETER, 0.5, **given).status == "range_mismatch"
 
 
-@pytest.mark.parametrize("word", ["°C", "PSI", "V", "MPA"])
+@pytest.mark.parametrize("word", ["°C", "PSI", "V", "MPA", {"°C": 0.4, "?": 0.5}], ids=str)
 def test_a_unit_that_the_dial_contradicts_is_refused_though_the_range_fits(word):
     assert reading(TENS, 0.3, word, min=0, max=10, unit="bar").status == "unit_mismatch"
 
@@ -140,3 +140,28 @@ def test_any_other_multiplier_belongs_in_the_range(high, status):
 
 def test_a_range_in_hundreds_does_not_fit_a_dial_whose_unit_has_no_multiplier():
     assert reading(TACHOMETER, 0.2, "BAR", min=0, max=600).status == "range_mismatch"
+
+
+@pytest.mark.parametrize(("words", "unit"), [(["PSI", "BAR"], "bar"), (["°F", "°C"], "C")], ids=str)
+def test_a_unit_does_not_name_the_only_ring_that_was_read_of_two(words, unit):
+    assert reading(ring("0 40 80 120 160"), 0.5, *words, unit=unit).status == "unit_mismatch"
+
+
+@pytest.mark.parametrize(("unit", "expected"), [("rpm", 1200), ("x100rpm", 12), ("x1000rpm", 1.2)])
+def test_a_multiplier_is_applied_once_whichever_unit_of_rotation_is_given(unit, expected):
+    found = reading(TACHOMETER, 0.2, "RPMX1000", unit=unit)
+    assert (found.value, found.unit) == (pytest.approx(expected), unit)
+
+
+def test_a_range_in_tenths_needs_that_multiplier_on_the_dial():
+    assert reading(TENS, 0.5, "X0.1MPA", min=0, max=1, unit="MPa").value == pytest.approx(0.5)
+    assert reading(TENS, 0.5, "MPA", min=0, max=1, unit="MPa").status == "range_mismatch"
+
+
+def test_a_multiplier_is_noticed_beside_a_unit_that_is_not_known():
+    assert reading(TACHOMETER, 0.2, "X1000", min=0, max=6, unit="gal").status == "range_mismatch"
+
+
+def test_a_shaft_that_turns_both_ways_may_be_slow():
+    found = reading(ring("60 30 0 30 60"), 0.75, "RPM", min=-60, max=60, unit="rpm")
+    assert found.value == pytest.approx(30)

@@ -125,3 +125,31 @@ def test_where_a_full_circle_closes_the_needle_may_be_at_either_end():
     loads = ring("0 5 10 15 20 25 30 35 40 45 _", start=0, sweep=2 * np.pi)
     found = reading(loads, 0.002, is_closed=True)
     assert (found.status, "cannot tell" in found.message) == ("ambiguous", True)
+
+
+def test_a_logarithmic_scale_round_a_whole_face_has_no_zero():
+    numerals = ring("1 10 100 1000", start=0, sweep=1.5 * np.pi)
+    assert reading(numerals, 0.5, is_closed=True).value == pytest.approx(100, rel=0.02)
+
+
+def test_a_needle_among_unread_numerals_below_zero_is_not_over_range():
+    assert reading(ring("_ _ 0 20 40"), 0.025, "°C").status == "unclear_scale"
+
+
+@pytest.mark.parametrize(
+    ("texts", "values"),
+    [("-1 _ 3 6 9 12 15", [-1, 0, 3, 6, 9, 12, 15]), ("_ 150 250 350 450", range(50, 451, 100))],
+)
+def test_a_scale_that_does_not_start_at_zero_is_not_made_to(texts, values):
+    shares = np.subtract(values, values[0]) / np.ptp(values)
+    assert surveyed(ring(texts, shares=shares)) == [(values[0], values[-1], None)]
+
+
+def test_numerals_that_a_mirror_would_leave_legible_make_no_falling_scale():
+    assert surveyed(ring("3 _ 1 0 1"), "BAR") == [None]
+    assert surveyed(ring("3 2 1 0 1"), "BAR") == [(-3, 1, "bar")]
+
+
+def test_a_squeezed_first_interval_is_allowed_for_though_the_needle_hides_its_numeral():
+    numerals = ring("0 _ 200 300 400 500", shares=[0, 0.1, 0.325, 0.55, 0.775, 1])
+    assert reading(numerals, 0.11).value == pytest.approx(104, abs=3)

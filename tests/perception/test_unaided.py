@@ -170,8 +170,8 @@ def test_random_instruments_are_never_out_by_a_sign_or_a_factor(reader):
         bare = replace(dial, under=[m for m in dial.under if all(m is not w for w in dial.words)])
         found = only(reader, photograph(bare, value), box=BOX).value
         errors += [] if found is None else [abs(found - value) / (high - low)]
-    assert sum(error < 0.02 for error in errors) >= 38
-    assert max(errors) < 0.08
+    assert sum(error < 0.02 for error in errors) >= 35
+    assert max(errors) < 0.04
 
 
 def _without_ticks(first_deg, last_deg):

@@ -16,7 +16,8 @@ def test_a_random_dial_fills_its_box_and_its_numerals_tell_the_truth(seed):
     outline = project(Pose(0.6, seed, seed).homography(dial, box), dial.outline)
     assert [*outline.min(0), *outline.max(0)] == pytest.approx(box)
     for numeral in dial.scales[0].numerals:
-        if number := re.match(r"[-+\d.,]+", numeral.text):  # The unit may follow it.
+        # The unit may follow it. A fuel gauge's 1/2 is a share, and no value.
+        if number := re.match(r"[-+\d.,]+(?!/)", numeral.text):
             value = float(number[0].replace(",", "."))
             angle = np.arctan2(numeral.centre[0], -numeral.centre[1])
             assert max(np.cos(angle - dial.angle_of(v)) for v in (value, -value)) > np.cos(0.3)

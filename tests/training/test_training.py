@@ -123,7 +123,7 @@ def test_a_start_that_is_not_this_models_checkpoint_is_refused(folders, tmp_path
     with pytest.raises(ConfigError, match="another network's weights"):
         loop.train(task, tmp_path / "new.pt", start=RELEASED / "needle.pt")
     with pytest.raises(InputError, match="not a checkpoint"):
-        loop.train(task, tmp_path / "new.pt", start=model_path("needle"))
+        loop.train(task, tmp_path / "new.pt", start=model_path("iskelm"))
 
 
 class ToyNet(Network):

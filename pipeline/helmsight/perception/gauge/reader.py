@@ -23,10 +23,10 @@ from helmsight.perception.panel.boxes import Candidate, reading_order
 _SMALLEST_PX = 40
 _LEAST_VISIBLE = 0.7  # Of the box's width and of its height.
 _SAME_PIVOT = 0.15  # Radii.
-_WORTH_RETRYING = (Status.UNCLEAR_SCALE, Status.NO_NEEDLE, Status.COVERED, Status.BLURRED)
+_WORTH_RETRYING = (Status.UNCLEAR_SCALE, Status.NO_NEEDLE)
 # What darkness, glare or blur may be the cause of.
 _SYMPTOMS = (Status.NO_NEEDLE, Status.TWO_NEEDLES, Status.COVERED, Status.UNCLEAR_SCALE)
-_RETRY_REACH = 1.4  # Radii of the scale.
+_RETRY_REACH = 1.55  # Radii of the scale.
 _MAY_HAVE_GONE_ROUND = "On a full circle, one picture cannot tell if the needle has passed an end."
 
 
@@ -62,15 +62,17 @@ class DialReader:
 
     def _in_box(self, image: Image, drawn: Box, dial: DialSetup) -> list[DialAnalysis]:
         if box := dial.box_at((image.shape[1], len(image))):
-            return [self.analyse(image, box, dial)]
+            return [self._second_try(image, self.analyse(image, box, dial), dial)]
         return [DialAnalysis(reading_of(dial, drawn, Status.WRONG_RESOLUTION))]
 
     def _find(self, image: Image, dial: DialSetup) -> list[DialAnalysis]:
         analyses = []
         for candidate in find_dials(self.finder, image):
             analysis = self.analyse(image, candidate.box, dial)
+            if candidate.score >= LIKELY:
+                analysis = self._second_try(image, analysis, dial)
             if is_dial(analysis, candidate):
-                analyses.append(self._second_try(image, analysis, dial))
+                analyses.append(analysis)
         if all(analysis.reading.value is None for analysis in analyses):
             # A tight crop may leave the finder too little of the dial's outline.
             whole = self.analyse(image, (0.0, 0.0, float(image.shape[1]), float(len(image))), dial)
@@ -82,7 +84,11 @@ class DialReader:
     def _second_try(self, image: Image, first: DialAnalysis, dial: DialSetup) -> DialAnalysis:
         """A dial that was not read, in a box drawn around the scale that MacuNet saw."""
         maps = first.maps
-        if maps is None or first.reading.status not in _WORTH_RETRYING:
+        if (
+            maps is None
+            or first.reading.status not in _WORTH_RETRYING
+            or first.reading.other_scales
+        ):
             return first
         angles = np.linspace(*maps.ends.span(), 16)
         points = np.vstack([maps.face.pixels(angles, _RETRY_REACH), maps.face.pixels(angles, 0.2)])

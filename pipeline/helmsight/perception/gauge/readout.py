@@ -24,8 +24,8 @@ _PAST_MAX_SHARE = 0.012
 # from it may have come the long way round.
 _UNDER_REACH = 1 / 3
 _SEAM_RAD = 0.04  # From where a full circle closes.
-_WELL_WITHIN = 0.03  # Of the sweep.
-_EITHER_END = "The needle may be under the minimum or over the maximum. One picture cannot tell."
+_WELL_WITHIN, _SAME_END = 0.03, 0.1  # Of the sweep.
+EITHER_END = "The needle may be under the minimum or over the maximum. One picture cannot tell."
 
 _MESSAGES = {
     Status.BOX_OUTSIDE: "The box reaches outside the picture. Correct it for this resolution.",
@@ -60,6 +60,8 @@ class Layout:
     others: tuple[Scale, ...] = ()
     fault: Status = Status.OK
     message: str | None = None
+    is_unit_read: bool = False
+    """Whether the dial itself shows the scale's unit."""
     unvalued: Graduation | None = None
     """Of a scale whose direction is known, but not its multiplier."""
 
@@ -112,7 +114,7 @@ class Layout:
             status,
             pivot=tuple(pivot),
             tip=tuple(tip),
-            message=_EITHER_END if status == Status.AMBIGUOUS else self.message,
+            message=EITHER_END if status == Status.AMBIGUOUS else self.message,
             fraction=share if has_fraction else None,
             other_scales=tuple(
                 ScaleReading(o.value_of(min(max(part, 0), 1)), o.low, o.high, o.unit)
@@ -131,7 +133,9 @@ class Layout:
         if _is_on_scale(share):
             return Status.OK
         # Ticks that run on past the numerals that were read belong to the range too.
-        if dial.min is None and _WELL_WITHIN < self.ends.share_at(angle_rad) < 1 - _WELL_WITHIN:
+        seen = self.ends.share_at(angle_rad)
+        miss = abs(share - (seen if self.graduation.clockwise else 1 - seen))
+        if dial.min is None and (_WELL_WITHIN < seen < 1 - _WELL_WITHIN or miss > _SAME_END):
             return Status.UNCLEAR_SCALE
         if share > 0:
             return Status.OVER_RANGE

@@ -14,27 +14,27 @@ from helmsight.perception.gauge.geometry.maps import Heat
 from helmsight.perception.gauge.geometry.peaks import peaks
 
 _FAINTEST = 0.2
-_LEAST_LIKELY, _SURE = 0.09, 0.45
+_LEAST_LIKELY, _SURE = 0.06, 0.45
 _ON_SCALE = 0.2  # Radii.
-_LEAST_MASK = 0.25
+_LEAST_MASK, _SHORT_MASK, _SURE_TIP = 0.25, 0.7, 0.55
 _RIVAL = 0.6  # A second needle this likely, relative to the first, makes the reading a guess.
 _SAME_RAD = 0.12
 _ANGLE_SD_RAD = 0.008
 
 # Grey levels by which red exceeds the other channels, on a red needle and on any other.
 _RED, _NOT_RED = 40, 20
-_DARK_FACE, _WHITE, _BRIGHTER = 130, 228, 12  # Grey levels.
+_DARK_FACE, _WHITE, _SATURATED, _BRIGHTER = 130, 228, 250, 12  # Grey levels.
 
 _RADII = np.linspace(0.3, 0.92, 16)
 _OUTER = 4  # The last of those radii.
 _FAN = np.linspace(-0.09, 0.09, 19)
 
-# A stroke stands out from what lies this far to both sides of it, along nearly all its length.
+# A stroke stands out from what lies this far to both sides of it, at all its samples but one.
 _SIDES = np.array([0, -0.075, 0.075])
-_WEAKEST = 8  # Percentile.
 _CABLE_CONTRAST, _STROKE_CONTRAST = 14, 22  # Grey levels.
 _FAR_SIDE, _BEYOND = np.linspace(-0.5, -1.2, 16), np.linspace(1.05, 1.45, 10)
 _CABLE_SWAY = np.linspace(-0.14, 0.14, 15)
+_TAIL = np.linspace(-0.2, -0.27, 3)
 _SHAFT, _STROKE_RAD = np.linspace(0.3, 0.8, 12), 0.02
 
 
@@ -63,17 +63,16 @@ class Pointer:
 def find_pointer(crop: Image, outputs: Arrays, face: Face, ends: Ends) -> Pointer | Status:
     """The pointer, or the reason why there is none."""
     tips, heights = peaks(outputs["heat"][Heat.TIP], _FAINTEST, 4)
-    followed = [
-        _follow(crop, outputs["masks"][1], face, angle, height)
-        for angle, radius, height in zip(*face.polar(tips), heights, strict=True)
-        if abs(radius - 1) < _ON_SCALE
+    on_scale = [
+        (a, x) for a, r, x in zip(*face.polar(tips), heights, strict=True) if abs(r - 1) < _ON_SCALE
     ]
-    seen = [
-        x for x in followed if x and x.likelihood > _LEAST_LIKELY and not _is_cable(crop, face, x)
-    ]
+    masked = [x for tip in on_scale if (x := _follow(crop, outputs["masks"][1], face, *tip))]
+    found = masked or [x for tip in on_scale[:1] if (x := _trace(crop, face, *tip))]
+    seen = [x for x in found if not _is_cable(crop, face, x)]
     # A white needle is on a dark face. On a light one, what is lighter still is a reflection.
-    ground, ink = _levels(crop, face, ends)
-    needles = [x for x in seen if ground < _DARK_FACE or x.colour.min() < ground + _BRIGHTER]
+    darkest, ground, ink = _levels(crop, face, ends)
+    is_dark = ground < _DARK_FACE or ink - ground > ground - darkest
+    needles = [x for x in seen if is_dark or x.colour.min() < ground + _BRIGHTER]
     if not needles:
         return Status.GLARE if seen else Status.NO_NEEDLE
     best, *others = sorted(needles, key=lambda needle: -needle.likelihood)
@@ -88,29 +87,34 @@ def find_pointer(crop: Image, outputs: Arrays, face: Face, ends: Ends) -> Pointe
         best = plain[0]
     elif rivals:
         return Status.TWO_NEEDLES
-    is_glaring = best.colour.min() > max(ink + _BRIGHTER, _WHITE)
-    if (best.is_red or is_glaring) and _has_other_stroke(crop, face, ends, best):
-        return Status.GLARE if is_glaring else Status.TWO_NEEDLES
+    glaring = max(ink + _BRIGHTER, _WHITE)
+    if best.colour.min() > max(glaring, _SATURATED):
+        tail = _strokes(crop, face, np.array([best.angle_rad]), _TAIL, 0)
+        if tail.min() < _STROKE_CONTRAST:
+            return Status.GLARE
+    if best.is_red or best.colour.min() > glaring:
+        other = _other_stroke(crop, face, ends, best)
+        if np.abs(other).max() > _STROKE_CONTRAST:
+            is_lit = not best.is_red or (is_dark and ground + other.min() > ink)
+            return Status.GLARE if is_lit else Status.TWO_NEEDLES
     return best
 
 
 def _levels(crop: Image, face: Face, ends: Ends) -> list[float]:
-    """The face's usual grey level along the scale, and that of the whitest things there."""
+    """Grey levels along the scale: the darkest, the face's, and the whitest."""
     places = face.pixels(np.linspace(*ends.span(), 600), np.tile([0.65, 0.8, 1], 200)).astype(
         np.float32
     )
     levels = np.sort(cv2.remap(crop, places[None], None, cv2.INTER_NEAREST).min(2), None)
-    return [float(levels[round(share * len(levels))]) for share in (0.6, 0.97)]
+    return [float(levels[round(share * len(levels))]) for share in (0.03, 0.6, 0.97)]
 
 
-def _has_other_stroke(crop: Image, face: Face, ends: Ends, pointer: Pointer) -> bool:
-    """Whether anything else runs from the hub towards the scale, as the true needle would."""
+def _other_stroke(crop: Image, face: Face, ends: Ends, pointer: Pointer) -> Array:
+    """The plainest other line from the hub towards the scale, as the true needle would make."""
     angles = np.arange(ends.start - _SAME_RAD, ends.start + ends.sweep + _SAME_RAD, _STROKE_RAD)
-    apart = np.abs(np.sin(angles - pointer.angle_rad)) > np.sin(2 * _SAME_RAD)
-    return bool(
-        apart.any()
-        and np.abs(_strokes(crop, face, angles[apart], _SHAFT, 0)).max() > _STROKE_CONTRAST
-    )
+    strokes = _strokes(crop, face, angles, _SHAFT, 0)
+    strokes[np.abs(np.sin(angles - pointer.angle_rad)) < np.sin(2 * _SAME_RAD)] = 0
+    return np.asarray(strokes[np.abs(strokes).max(1).argmax()])
 
 
 def _differ(one_rad: float, other_rad: float) -> bool:
@@ -120,7 +124,7 @@ def _differ(one_rad: float, other_rad: float) -> bool:
 def _is_cable(crop: Image, face: Face, pointer: Pointer) -> bool:
     """A needle has a tail, but runs on neither across the whole face nor over the bezel."""
     angles = np.full(len(_CABLE_SWAY), pointer.angle_rad)
-    for radii in (_FAR_SIDE, _BEYOND):
+    for radii in (_FAR_SIDE,) if pointer.is_red else (_FAR_SIDE, _BEYOND):
         end = face.pixels(angles[:1], np.median(radii))
         aside = _CABLE_SWAY[:, None] * (1 - radii)
         if end.min() > 0 and end.max() < len(crop):
@@ -139,8 +143,21 @@ def _strokes(crop: Image, face: Face, angles: Array, radii: Array, aside: Array 
         crop, places.reshape(3, -1, 2), None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
     )
     line, left, right = colours.reshape(3, len(angles), len(radii), 3).astype(np.float32)
-    weakest, strongest = np.percentile(2 * line - left - right, (_WEAKEST, 100 - _WEAKEST), 1) / 2
+    ranked = np.sort(line - (left + right) / 2, 1)
+    weakest, strongest = ranked[:, 1], ranked[:, -2]
     return np.asarray(np.maximum(weakest, 0) + np.minimum(strongest, 0))
+
+
+def _trace(crop: Image, face: Face, angle: float, heat: float) -> Pointer | None:
+    """MacuNet often leaves a red needle out of its mask. The picture may show one all the same."""
+    strokes = np.abs(_strokes(crop, face, angle + _FAN, _RADII[:-2], 0)).max(1)
+    if strokes.max() < _STROKE_CONTRAST:
+        return None
+    shift = float(np.average(_FAN, weights=strokes**4))
+    places = face.pixels(np.full(len(_RADII), angle + shift), _RADII).astype(np.float32)
+    colour = np.median(cv2.remap(crop, places[None], None, cv2.INTER_NEAREST)[0], 0)
+    pointer = Pointer(angle + shift, float(np.hypot(_ANGLE_SD_RAD, shift / 2)), heat / 2, colour)
+    return pointer if pointer.redness > _RED else None
 
 
 def _follow(
@@ -153,11 +170,14 @@ def _follow(
     mask = 0.5 + 0.5 * np.tanh(logits / 2)
     along = mask.max(0)
     support = float(min(along.mean(), along[-_OUTER:].mean()))
-    if support < _LEAST_MASK:
+    # The mask of a short needle may stop short too. MacuNet's heat tells that from a tail.
+    support = max(support, _SHORT_MASK * float(along.mean())) if heat > _SURE_TIP else support
+    if support < _LEAST_MASK or heat * support**2 < _LEAST_LIKELY:
         return None
     colours = cv2.remap(crop, x, y, cv2.INTER_NEAREST)[mask.argmax(0), range(len(_RADII))]
     # With parallax the needle misses the pivot, so only its outer part says where it crosses.
-    outer = mask[:, -_OUTER:].sum(1) ** 2
+    reach = max(np.flatnonzero(along > _LEAST_MASK).max(initial=0) + 1, _OUTER)
+    outer = mask[:, reach - _OUTER : reach].sum(1) ** 2
     disagreement = float(outer @ _FAN / outer.sum())
     sd_rad = float(np.hypot(_ANGLE_SD_RAD, disagreement / 2))
     return Pointer(

@@ -23,6 +23,7 @@ _SQUEEZE = 0.85  # Steps, by which the first interval may be short.
 # interval may be squeezed, and the inner ring of a dual scale stops early.
 _PAST_FIRST, _PAST_LAST, _SHORT = 0.2, 0.06, 0.15
 _UNSEEN_WARP = 0.4
+_GUESSED_END_SD = 0.06  # Of the span.
 
 # Quarter-circle meters are as likely as not to be uneven; round gauges seldom are.
 _SHORT_RAD, _ENOUGH_TO_SHOW_IT = 2.0, 4
@@ -56,7 +57,7 @@ def fit_scale(ring: Ring, maps: DialMaps, given: Span | None = None) -> Scale | 
         for stop in ring.stops
     ]
     first, last = stops[0], stops[-1]
-    if closed := not _has_two_ends(maps) and _closed(stops, ring.step, maps):
+    if closed := not (ring.is_log or _has_two_ends(maps)) and _closed(stops, ring.step, maps):
         start, span = closed
         if given not in (None, span):
             return None
@@ -71,7 +72,13 @@ def fit_scale(ring: Ring, maps: DialMaps, given: Span | None = None) -> Scale | 
         return None
     heats = ends.first_heat * seen_first, ends.last_heat * seen_last
     own_ends = Ends(ends.start + start, end - start, *heats, ends.needle)
-    return _scale(ring, own_ends, (one, other), start + turns)
+    scale = _scale(ring, own_ends, (one, other), start + turns)
+    # An end that is neither read nor a whole number of steps away may be a squeezed interval's.
+    knots = scale.graduation.knots
+    for side, value, stop in ((0, one, first), (-1, other, last)):
+        if not (given or ring.is_log) and value and round((value - stop.value) / ring.step, 3) % 1:
+            knots[side] = knots[side]._replace(sd=_GUESSED_END_SD)
+    return scale
 
 
 def even_scale(ring: Ring, ends: Ends, span: Span) -> Scale:
@@ -119,11 +126,23 @@ def _scale(ring: Ring, ends: Ends, span: Span, start: float, known: Sequence[Anc
             (x + shift) / ends.sweep for x in (numeral.position, numeral.centre, *numeral.ticks)
         )
         anchors[share] = Anchor(share, at, centre, ticks)
+    if first == 0 and not ring.is_log:
+        anchors |= _first_step(sorted(anchors.values()), round(ring.step / last, 6))
     is_meter = ends.sweep < _SHORT_RAD and len(ring.stops) < _ENOUGH_TO_SHOW_IT
     unevenness = _METER_UNEVENNESS if is_meter else _UNEVENNESS
     knots = fit_knots(sorted(anchors.values()), ends)
     graduation = Graduation(ends.start, knots, last > first, ring.score, unevenness)
     return Scale(graduation, min(span), max(span), None, ring.is_log)
+
+
+def _first_step(anchors: list[Anchor], share: float) -> dict[float, Anchor]:
+    """Only the first interval is squeezed, so its unread numeral lies where the later ones say."""
+    later = [anchor for anchor in anchors if anchor.share > 0]
+    if len(later) < 2 or later[0].share < 1.5 * share:
+        return {}
+    one, two = later[:2]
+    at = one.at - (one.share - share) * (two.at - one.at) / (two.share - one.share)
+    return {share: Anchor(share, at, at, ())} if at > 0 else {}
 
 
 def _closed(stops: Sequence[Stop], step: float, maps: DialMaps) -> tuple[float, Span] | None:
@@ -149,7 +168,8 @@ def _round_end(value: float, step: float, steps: float) -> float:
     to_zero = -value / step
     if value == 0 or steps > _MOST_STEPS_UNREAD + _STEP_SLACK:
         return value
-    if to_zero > 0 and to_zero - _SQUEEZE < steps < to_zero + 0.5:
+    squeeze = _SQUEEZE if round(to_zero, 6) % 1 == 0 else _STEP_SLACK
+    if to_zero > 0 and to_zero - squeeze < steps < to_zero + 0.5:
         return 0
     is_whole = abs(steps - round(steps)) < _STEP_SLACK
     count = round(steps) if is_whole else math.floor(2 * steps + _STEP_SLACK) / 2

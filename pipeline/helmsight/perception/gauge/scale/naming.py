@@ -15,7 +15,7 @@ from helmsight.perception.gauge.text.recogniser import Printed
 _OUTWEIGHS = 1.4  # The prominence of a dial's unit, against that of a note in another.
 _OTHER_INK = 0.2  # In redness.
 _SAME_READING = 0.06  # Of most of the span, between two scales of one dial.
-_PERCENT_ENDS = (10, 200)
+_PERCENT_ENDS, _LEAST_DEGREES = (50, 200), 30
 
 
 def name_scales(
@@ -31,11 +31,11 @@ def name_scales(
     own words leave room for it.
     """
     stray = {legend.multiplier for legend in legends if legend.unit is None}
-    suited = [x for x in legends if x.unit and _suits(x.unit, scales)]
+    suited = [x for x in legends if x.unit and _suits(x, x.unit, scales)]
     own = [x for x in suited if x.is_in(given)]
     named = _leading(suited, given.quantity if given and own else None)
     if len(numerals) == 1:
-        found = _of_one_scale(own[:1] or named, given)
+        found = own[0] if own and len(named) == 1 else _of_one_scale(named, given)
         if stray:
             found = replace(found, multiplier=stray.pop() if len(stray) == 1 else None)
         return [found]
@@ -49,8 +49,10 @@ def name_scales(
     return [rings.get(n, Legend(None, None if stray else 1.0)) for n in range(len(scales))]
 
 
-def _suits(unit: Unit, scales: Sequence[Scale]) -> bool:
+def _suits(legend: Legend, unit: Unit, scales: Sequence[Scale]) -> bool:
     """Not a sub-dial's percent on a scale that cannot be one, nor a compound gauge's mercury."""
+    if unit.quantity == "temperature" and not _sureness(legend):
+        return scales[0].span >= _LEAST_DEGREES  # Else the C or F is part of something else.
     if unit.name.startswith("%"):
         return any(x.low >= 0 and _PERCENT_ENDS[0] <= x.high <= _PERCENT_ENDS[1] for x in scales)
     return not (unit.name.endswith("Hg") and scales[0].low < 0 < scales[0].high)
@@ -75,7 +77,8 @@ def _of_one_scale(named: Sequence[Legend], given: Unit | None) -> Legend:
     first, *others = named
     quantities = [x.unit and x.unit.quantity for x in named]
     is_clear = all(_prominence(first) > _OUTWEIGHS * _prominence(other) for other in others)
-    if given or (is_clear and quantities.count(quantities[0]) == 1):
+    is_denied = given and not any(legend.is_in(given) for legend in named)
+    if is_denied or (is_clear and quantities.count(quantities[0]) == 1):
         return first
     multipliers = {legend.multiplier for legend in named}
     return Legend(None, multipliers.pop() if len(multipliers) == 1 else None)

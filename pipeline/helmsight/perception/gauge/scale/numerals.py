@@ -18,10 +18,10 @@ _NUMBER = re.compile(r"-?(\d+\.?\d*|\.\d+)")
 _AS_DIGITS = str.maketrans("OI", "01")
 
 # The chance that the text net gives no sign of a point that is printed, as in 1.5 and in .5.
-_LOST_POINT, _LOST_LEADING_POINT = 0.04, 0.01
+_LOST_POINT, _LOST_LEADING_POINT = 0.12, 0.05
 # A meaning's worth is 1, less this for each factor of e by which it is unlikely.
-_DOUBT_COST = 0.2
-_LEGIBLE = 0.7  # A worth: one chance in five.
+_DOUBT_COST = 0.3
+_LEGIBLE = 0.55  # A worth: one chance in five.
 _UNPRINTED_MINUS_COST, _STRAY_MINUS_COST = 0.1, 0.7
 
 # How far along the scale from a numeral its tick may be, and may be taken unquestioned. In sweeps.
@@ -89,11 +89,11 @@ def _meanings(printed: Printed) -> dict[float, float]:
         digits, odds = text.lstrip("-"), 0.0
         if digits.isdigit() and value:
             if digits[0] == "0":
-                odds = 1 - _LOST_POINT
+                odds = 1
             elif len(digits) <= 3:
                 odds = _LOST_POINT if len(digits) > 1 else _LOST_LEADING_POINT
             chances[round(value / 10 ** max(len(digits) - 1, 1), 6)] += chance * odds
-        chances[value] += chance * (1 - odds)
+        chances[value] += chance * (_LOST_POINT if odds == 1 else 1)
     worths = {x: 1 + _DOUBT_COST * math.log(chance) for x, chance in chances.items() if chance}
     for value, worth in list(worths.items()):
         flipped = worth - (_UNPRINTED_MINUS_COST if value > 0 else _STRAY_MINUS_COST)

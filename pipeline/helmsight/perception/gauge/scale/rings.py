@@ -9,7 +9,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import pairwise, product
+from itertools import product
 from statistics import median
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ ANTICLOCKWISE_COST = 0.3
 """A cost is set against the worth of the numerals, which is up to 1 for each."""
 
 _SKIP_COST = 0.1  # For each step whose numeral is missing.
-_ODD_STEP_COST = 0.35  # As in 150, 200, 230.
+_ODD_STEP_COST = 0.35  # Of tenths or thirds, as in 150, 200, 230 and in -1, 0, 3.
 _NEEDLESS_POINT_COST = 0.45  # Whole numbers are not printed as 6.0, so none has lost its point.
 _STRAY_COST = 0.3  # For each ring's width by which a numeral lies in or out, beyond the first.
 _UNEVEN_COST = 1.0  # For each unit of change in pitch beyond `_EVEN`.
@@ -63,6 +63,14 @@ class Ring:
     def radius(self) -> float:
         return median(numeral.radius for numeral in self.values)
 
+    def grows_from(self, first: Stop, second: Stop, step: float) -> bool:
+        """Whether to grow that pair would give nothing better."""
+        has_both = (
+            self.values.get(first.numeral) == first.value
+            and self.values.get(second.numeral) == second.value
+        )
+        return has_both and (self.is_log or abs(step) >= abs(self.step))
+
     def agrees(self, other: "Ring") -> bool:
         """Whether the numerals that both have mostly mean the same, but for their signs."""
         shared = self.values.keys() & other.values.keys()
@@ -79,11 +87,9 @@ def find_rings(numerals: Sequence[Numeral], room: tuple[float, float]) -> list[R
     """Every ring between those positions, the best first. They may contradict each other."""
     legible = [x for x in numerals if x.meanings and room[0] < x.position < room[1]]
     rings: list[Ring] = []
-    grown: set[tuple[Numeral, float, Numeral, float, float]] = set()
     for first, second, is_log in _seeds(legible):
         step = round(level(second.value, is_log) - level(first.value, is_log), 6)
-        kind = 0 if is_log else step
-        if (first.numeral, first.value, second.numeral, second.value, kind) in grown:
+        if any(ring.grows_from(first, second, step) for ring in rings):
             continue
         stops = [first, second]
         for way in (1, -1):
@@ -91,8 +97,9 @@ def find_rings(numerals: Sequence[Numeral], room: tuple[float, float]) -> list[R
                 if not room[0] < stop.position < room[1]:
                     break
                 stops.append(stop)
+                if not is_log and round(2 * (stop.value - first.value) / step, 3) % 1:
+                    break
             stops.reverse()
-        grown.update((a.numeral, a.value, b.numeral, b.value, kind) for a, b in pairwise(stops))
         score = sum(stop.worth for stop in stops) - ANTICLOCKWISE_COST * (step < 0)
         if step % 1 == 0:
             pointless = sum(stop.numeral.clear == 10 * abs(stop.value) > 0 for stop in stops)
@@ -157,15 +164,22 @@ def _next(
     here = level(last.value, is_log)
     pitch = abs((last.position - before.position) / (here - level(before.value, is_log)) * step)
     room = TURN + _GAP_RAD[0] - abs(last.position - stops[0].position)
+    room = min(room, _MOST_STEPS * pitch * math.exp(2 * _EVEN))
     best, best_merit = None, -math.inf
     for numeral in numerals:
         gap = (numeral.position - last.position) * way % TURN
-        stray = abs(numeral.radius - last.numeral.radius) / RING_WIDTH
-        if not _GAP_RAD[0] < gap < room or stray > 1 + gap / 2:
+        if not _GAP_RAD[0] < gap < room:
+            continue
+        if (stray := abs(numeral.radius - last.numeral.radius) / RING_WIDTH) > 1 + gap / 2:
             continue
         for value, worth in numeral.meanings.items():
-            steps = round((level(value, is_log) - here) / step, 3) if value > 0 or not is_log else 0
+            if (value - last.value) * step <= 0 or (is_log and value <= 0):
+                continue
+            steps = round((level(value, is_log) - here) / step, 3)
             if not 0 < steps <= _MOST_STEPS or any(numeral is stop.numeral for stop in stops):
+                continue
+            # A step that is not whole is believed only of a clear numeral, at the end of a series.
+            if steps % 1 and not is_log and (numeral.clear is None or len(stops) < 3):
                 continue
             change = math.log(gap / steps / pitch)
             beside_zero = last.value == 0 or (value if change < 0 else before.value) == 0
@@ -188,6 +202,6 @@ def _spacing_cost(steps: float, change: float, may_be_squeezed: bool, is_log: bo
         return min(cost, 2 * _EVEN)
     if change > (_UNEVEN if steps == 1 and not is_log else 2 * _EVEN):
         return math.inf
-    if is_log or steps % 0.5 == 0:
+    if is_log or steps % 1 == 0 or steps == 0.5:
         return cost + _SKIP_COST * abs(steps - 1)
-    return cost + _ODD_STEP_COST if steps < 2 and round(10 * steps, 2) % 1 == 0 else math.inf
+    return cost + _ODD_STEP_COST if steps < 2 and round(30 * steps, 1) % 1 == 0 else math.inf

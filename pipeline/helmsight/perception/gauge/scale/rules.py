@@ -31,6 +31,12 @@ def is_clock(ring: Ring) -> bool:
     return hours and (last.value > 10 or len(ring.stops) > 6)
 
 
+def may_be_mirrored(ring: Ring) -> bool:
+    """Its numerals fall clockwise, and only those were read that a mirror leaves legible."""
+    digits = {digit for stop in ring.stops for digit in f"{abs(stop.value):g}"}
+    return abs(ring.stops[0].value) > abs(ring.stops[-1].value) and digits <= set("01389.")
+
+
 def with_mercury_vacuum(ring: Ring, numerals: Sequence[Numeral]) -> Ring:
     """A compound gauge numbers its vacuum in mercury. Gives that side in the other side's unit."""
     above = [stop for stop in ring.stops if stop.value >= 0]
@@ -102,14 +108,14 @@ def sign_of(scale: Scale, unit: Unit | None, *, says_vacuum: bool) -> int | None
 
 def is_too_slow(scale: Scale, unit: Unit | None, multiplier: float) -> bool:
     """For a tachometer, whose multiplier must then have been missed or misread."""
-    largest = max(-scale.low, scale.high) * multiplier
-    return unit is not None and unit.name == "rpm" and largest < _SLOWEST_RPM.get(multiplier, 0)
+    is_tachometer = unit is not None and unit.name == "rpm" and scale.low >= 0
+    return is_tachometer and scale.high * multiplier < _SLOWEST_RPM.get(multiplier, 0)
 
 
-def may_lack_multiplier(ring: Ring, scale: Scale, unit: Unit | None) -> bool:
+def may_lack_multiplier(numerals: int, scale: Scale, unit: Unit | None) -> bool:
     """Whether a word that is unread could well be one: the scale is short for its unit, or it has
-    no unit and counts in ones, as a tachometer does.
+    no unit and a numeral for about each whole number, as a tachometer has.
     """
     if unit is None:
-        return ring.step == 1 and scale.low == 0 and scale.high in _TACHOMETER_ENDS
+        return scale.low == 0 and scale.high in _TACHOMETER_ENDS and numerals >= scale.high
     return scale.low >= 0 and scale.high < _SHORTEST.get(unit.name, 0)

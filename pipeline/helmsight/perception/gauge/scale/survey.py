@@ -8,7 +8,7 @@ import numpy as np
 
 from helmsight.calibration.dial import DialSetup
 from helmsight.core.status import Status
-from helmsight.core.units import parse_unit
+from helmsight.core.units import Unit, parse_unit
 from helmsight.perception.gauge.geometry.dial_maps import DialMaps
 from helmsight.perception.gauge.readout import Layout
 from helmsight.perception.gauge.scale import rules
@@ -22,7 +22,7 @@ from helmsight.perception.gauge.scale.rings import (
     find_rings,
     ring_between,
 )
-from helmsight.perception.gauge.text.legend import Legend, read_legends
+from helmsight.perception.gauge.text.legend import Legend, hinted_units, read_legends
 from helmsight.perception.gauge.text.lettering import Lettering
 from helmsight.perception.gauge.text.recogniser import Printed
 from helmsight.perception.gauge.thresholds import CLEAR_TEXT, CONFIRMED, SURE_END
@@ -31,16 +31,18 @@ from helmsight.perception.gauge.thresholds import CLEAR_TEXT, CONFIRMED, SURE_EN
 _BORNE_OUT = 1.6  # Of a range that is given: two numerals.
 _CLEARLY_BETTER = 0.35
 _MULTIPLIER_COST = 0.3  # For a range that is given in full, where the numerals are not.
-_MULTIPLIERS = (1, 10, 100, 1000)
+_MULTIPLIERS = (1, 10, 100, 1000, 0.1)
 
 _APART = 0.1  # Radii, between the rings of a dual scale.
-_OUTSIDE = (0.15, 0.7)  # Radii, from an inner ring to an outer one.
+_OUTSIDE = (0.15, 0.85)  # Radii, from an inner ring to an outer one.
 _SAME_VALUE = 0.04  # Of the span.
 _LEAST_UNREAD_RING = 3  # Numerals.
+_CERTAIN = 0.9
+_FARTHEST = 1.7  # Radii. Numerals beyond it show that the face was fitted wrongly.
 
 _DOUBTFUL_MULTIPLIER = (
     "The dial may have a multiplier, such as x1000, that cannot be read. "
-    "Give min and max in full, or a dial file."
+    "Give min and max in full; or, if it has none, a dial file."
 )
 _IN_FULL = "The dial has a multiplier of {:g}. Give min and max with it applied."
 
@@ -61,6 +63,7 @@ class Survey:
         rings = (rules.with_mercury_vacuum(ring, self._numerals) for ring in grown)
         self._rings = sorted(rings, key=lambda ring: -ring.score)
         self._words: list[Printed] = []
+        self._printed: list[Legend] = []
         self._plain = _plain_rings(self._rings)
 
     @property
@@ -73,7 +76,8 @@ class Survey:
             return self._given_range(dial, dial.min, dial.max)
         if any(map(rules.is_clock, self._plain)):
             return self._without_scale(Status.NO_DIAL)
-        found = [_Found(x, scale) for x in self._plain if (scale := fit_scale(x, self._maps))]
+        rings = [ring for ring in self._plain if not rules.may_be_mirrored(ring)]
+        found = [_Found(x, scale) for x in rings if (scale := fit_scale(x, self._maps))]
         if not found and rules.is_fuel_gauge(self._numerals):
             return self._given_range(dial, 0, 1)
         return self._own_range(found, dial.unit) if found else self._without_scale()
@@ -82,6 +86,10 @@ class Survey:
         self, fault: Status = Status.UNCLEAR_SCALE, message: str | None = None
     ) -> Layout:
         return Layout(self._maps.face, self._maps.ends, fault=fault, message=message)
+
+    def _with_scale(self, scale: Scale, others: tuple[Scale, ...] = ()) -> Layout:
+        is_read = any(x.word and x.is_in(parse_unit(scale.unit)) for x in self._printed)
+        return Layout(self._maps.face, self._maps.ends, scale, others, is_unit_read=is_read)
 
     def _own_range(self, found: list[_Found], unit: str | None) -> Layout:
         """The outer scale, or the one in that unit."""
@@ -92,7 +100,9 @@ class Survey:
         finished = [self._finished(x, legend) for x, legend in zip(found, legends, strict=True)]
         scales = [x for x in finished if isinstance(x, Scale)]
         chosen: Scale | Layout = finished[0]
-        if wanted := parse_unit(unit):
+        if self._hints_otherwise(wanted := parse_unit(unit)):
+            chosen = self._without_scale(Status.UNIT_MISMATCH)
+        elif wanted:
             same = (x for x, legend in zip(finished, legends, strict=True) if legend.is_in(wanted))
             chosen = next(same, self._without_scale(Status.UNIT_MISMATCH))
         elif unit and (len(found) > 1 or legends[0].unit):
@@ -102,9 +112,9 @@ class Survey:
         others = tuple(x for x in scales if x is not chosen)
         if isinstance(chosen, Layout):
             return replace(chosen, others=others)
-        return Layout(
-            self._maps.face, self._maps.ends, replace(chosen, unit=unit or chosen.unit), others
-        )
+        if wanted and wanted.quantity == "rotation" and chosen.unit == "rpm":
+            chosen = chosen.times(1 / wanted.factor)
+        return self._with_scale(replace(chosen, unit=unit or chosen.unit), others)
 
     def _finished(self, found: _Found, legend: Legend) -> Scale | Layout:
         """With its sign, multiplier and unit; or why one of them is in doubt."""
@@ -115,7 +125,9 @@ class Survey:
         sign = rules.sign_of(scale.times(multiplier or 1), unit, says_vacuum=says_vacuum)
         if sign is None:
             return self._without_scale()
-        may_lack_it = multiplier == 1 and rules.may_lack_multiplier(ring, scale, unit)
+        may_lack_it = multiplier == 1 and rules.may_lack_multiplier(
+            len(self._numerals), scale, unit
+        )
         if (
             multiplier is None
             or rules.is_too_slow(scale, unit, multiplier)
@@ -127,7 +139,7 @@ class Survey:
 
     def _given_range(self, dial: DialSetup, low: float, high: float) -> Layout:
         fits = sorted(
-            self._fits(low, high), key=lambda x: _MULTIPLIER_COST * (x.factor > 1) - x.ring.score
+            self._fits(low, high), key=lambda x: _MULTIPLIER_COST * (x.factor != 1) - x.ring.score
         )
         # With no box, nothing but its numerals says that this is the dial that is meant.
         least = _BORNE_OUT if self._plain or not dial.box else 0
@@ -140,19 +152,18 @@ class Survey:
         if best.ring.score < CONFIRMED and not self._is_only_way(best, fits):
             return self._without_scale()
         unit = dial.unit
-        if parse_unit(unit) or best.factor > 1:
+        if unit or best.factor != 1:
             checked = self._unit_to_give(best, dial)
             if isinstance(checked, Layout):
                 return checked
             unit = checked
-        scale = replace(best.scale, low=low, high=high, unit=unit)
-        return Layout(self._maps.face, self._maps.ends, scale)
+        return self._with_scale(replace(best.scale, low=low, high=high, unit=unit))
 
     def _fits(self, low: float, high: float) -> Iterator[_Found]:
         """Each way in which the numerals bear that range out."""
         ends, best = self._maps.ends, 0.0
         for factor in (x for x in _MULTIPLIERS if x == 1 or high - low >= 2 * x):
-            rising = round(low / factor, 9), round(high / factor, 9)
+            rising = float(f"{low / factor:.12g}"), float(f"{high / factor:.12g}")
             for ring in self._rings:
                 if ring.score < max(_BORNE_OUT, best - _CLEARLY_BETTER):
                     break
@@ -176,7 +187,8 @@ class Survey:
         # Anticlockwise dials are rare, and a last numeral that lost its first digit reads as 0.
         least = 2 * ANTICLOCKWISE_COST if clockwise else 1
         is_read = any(numeral.text.chance() > CLEAR_TEXT for numeral in best.ring.values)
-        return is_read and lead > least and len(denying) < max(2, len(best.ring.stops))
+        is_read &= all(numeral.radius < _FARTHEST for numeral in best.ring.values)
+        return is_read and lead > least and 2 * len(denying) < max(2, len(best.ring.stops))
 
     def _unit_to_give(self, best: _Found, dial: DialSetup) -> str | Layout | None:
         """The record's unit, or why the dial's words are at odds with what was given."""
@@ -184,7 +196,9 @@ class Survey:
         found = [best, *(_Found(x, scale) for x in rings if (scale := fit_scale(x, self._maps)))]
         given, (legend, *others) = parse_unit(dial.unit), self._legends(found, dial.unit)
         is_anothers = any(x.word and x.is_in(given) for x in others)
-        if given and (legend.unit or is_anothers) and not legend.is_in(given):
+        if (
+            given and (legend.unit or is_anothers) and not legend.is_in(given)
+        ) or self._hints_otherwise(given):
             return self._without_scale(Status.UNIT_MISMATCH)
         applied = best.factor * (given.factor if given and given.quantity == "rotation" else 1)
         if applied == 1:
@@ -196,15 +210,24 @@ class Survey:
             if whole := parse_unit(f"x{legend.multiplier:g}{given and given.name}"):
                 return whole.name
             return self._without_scale(Status.RANGE_MISMATCH, _IN_FULL.format(legend.multiplier))
-        is_tachometer = legend.unit.quantity == "rotation" if legend.unit else bool(dial.box)
-        is_unread = (
-            legend.multiplier == 1
-            and applied > 10
-            and (is_tachometer or bool(dial.box and not legend.word))
+        is_likely = (
+            rules.may_lack_multiplier(len(self._numerals), best.scale, legend.unit)
+            if legend.word
+            else dial.box
         )
+        is_unread = legend.multiplier == 1 and applied > 10 and is_likely
         if legend.multiplier in (applied, None) or is_unread:
             return dial.unit
         return self._without_scale(Status.RANGE_MISMATCH)
+
+    def _hints_otherwise(self, given: Unit | None) -> bool:
+        """A word need not be sure to deny a unit, if nothing on the dial speaks of its quantity."""
+        if given is None:
+            return False
+        units = hinted_units(self._words) | {x.unit for x in self._printed if x.unit}
+        return bool(units) and not any(
+            x.quantity == given.quantity or x.is_like(given) for x in units
+        )
 
     def _legends(self, found: Sequence[_Found], unit: str | None) -> list[Legend]:
         """A closer look is taken, unless each scale has a unit and needs no multiplier."""
@@ -214,13 +237,15 @@ class Survey:
 
         def named(words: list[Printed]) -> list[Legend]:
             self._words, scales = words, [x.scale for x in found]
-            legends = read_legends([*self.lettering.numerals, *words], own)
-            return name_scales(legends, scales, groups, self._maps.redness, parse_unit(unit))
+            self._printed = read_legends([*self.lettering.numerals, *words], own)
+            return name_scales(self._printed, scales, groups, self._maps.redness, parse_unit(unit))
 
         legends = named(self.lettering.words)
         is_settled = all(
-            x.word and x.multiplier and not rules.may_lack_multiplier(ring, scale, x.unit)
-            for (ring, scale, _), x in zip(found, legends, strict=True)
+            x.word
+            and x.multiplier
+            and not rules.may_lack_multiplier(len(self._numerals), scale, x.unit)
+            for (_, scale, _), x in zip(found, legends, strict=True)
         )
         return legends if is_settled else named(self.lettering.words_closely)
 
@@ -231,8 +256,10 @@ class Survey:
             x for x in spare if _OUTSIDE[0] < x.radius - radius < _OUTSIDE[1] and x.is_legible
         ]
         inside = [x for x in spare if x.radius < radius - _APART and x.clear is not None]
-        ring = outside if len(outside) >= _LEAST_UNREAD_RING else inside
-        return ring if len(found) == 1 and len(ring) >= _LEAST_UNREAD_RING else []
+        # The outer ring is the one that is reported, so less is enough to show that there is one.
+        is_outside = len(outside) + all(x.clear for x in outside) >= _LEAST_UNREAD_RING
+        ring = outside if is_outside else inside * (len(inside) >= _LEAST_UNREAD_RING)
+        return ring if len(found) == 1 else []
 
     def _unexplained(self, found: Sequence[_Found]) -> list[Numeral]:
         """The numerals along the scale that do not say what any of these scales says there."""
@@ -256,7 +283,7 @@ class Survey:
 def _plain_rings(rings: Sequence[Ring]) -> list[Ring]:
     """The best ring and the best at another radius, unless a rival reads them otherwise."""
     chosen: list[Ring] = []
-    for ring in (x for x in rings if x.score >= CONFIRMED):
+    for ring in (x for x in rings if x.score >= CONFIRMED and _is_enough(x)):
         if len(chosen) < 2 and all(_is_other_ring(ring, other) for other in chosen):
             chosen.append(ring)
     return [
@@ -264,6 +291,11 @@ def _plain_rings(rings: Sequence[Ring]) -> list[Ring]:
         for ring in chosen
         if all(ring.agrees(x) for x in rings if abs(x.score - ring.score) < _CLEARLY_BETTER)
     ]
+
+
+def _is_enough(ring: Ring) -> bool:
+    """Three numerals may all have lost a zero, so they must be all but certain."""
+    return len(ring.stops) > 3 or all(x.text.chance() > _CERTAIN for x in ring.values)
 
 
 def _is_other_ring(one: Ring, other: Ring) -> bool:
@@ -274,12 +306,9 @@ def _is_other_ring(one: Ring, other: Ring) -> bool:
 def _overrules(plain: Ring, fitting: Ring) -> bool:
     """Whether the numerals that bear a given range out make clearly better sense without it."""
     beyond = [x for x in plain.stops if x.numeral not in fitting.values and x.value > 0]
-    is_better = plain.score > fitting.score + _CLEARLY_BETTER
-    return (
-        is_better
-        and not _is_other_ring(plain, fitting)
-        and bool(beyond or not plain.agrees(fitting))
-    )
+    # Where only their signs differ, the dial may have left its minus signs out.
+    least = _CLEARLY_BETTER if beyond or not plain.agrees(fitting) else _BORNE_OUT
+    return plain.score > fitting.score + least and not _is_other_ring(plain, fitting)
 
 
 def _alike(one: Scale, other: Scale) -> bool:

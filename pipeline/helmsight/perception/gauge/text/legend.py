@@ -11,36 +11,31 @@ from statistics import median
 from helmsight.core.units import Unit, parse_unit
 from helmsight.perception.gauge.text.recogniser import NUMBER_AND_UNIT, Printed
 
-_FAINT, _SURE, _CERTAIN = 0.03, 0.5, 0.9
+_FAINT, _SURE, _CERTAIN = 0.03, 0.75, 0.9
 _SURE_WORD = 0.15  # Little else is misread as just those three letters or more.
+_HINT = 0.15
 _SURE_LETTER = 0.8  # One letter is easily part of something else.
 _LEAST_LETTER = 0.6  # Of the numerals' height.
-# A multiplier is suspected from the first chance. It is read from the second, if it has this share
-# of the chances of all multipliers.
-_SUSPECTED, _SURE_MULTIPLIER, _CLEAR_LEAD = 0.1, 0.3, 0.75
+_SUSPECTED, _SURE_MULTIPLIER = 0.1, 0.25
+_CLEAR_LEAD, _FAINT_RIVAL = 0.75, 0.2  # The most chance of another word, and of one more zero.
+_WIDER = 1.15  # A frame that holds one more letter.
 _TOO_RARE = {"K", "deg", "W", "x100rpm", "x1000rpm"}  # To be believed when read.
 
-_MULTIPLIER = re.compile(r"(?<!MA)X(0\.1|10{1,3})(?!\d)|(?<![\d.])(10{2,3})(?=X|RPM|R/MIN)")
+_MULTIPLIER = re.compile(
+    r"(?<!MA)X(0\.1|10{1,4})(?!\d)|(?<![\d.])(10{2,3})(?=X|RPM|R/MIN)|(?:IN)?(THOUSAND|HUNDRED)S"
+)
 _MULTIPLIER_HINT = re.compile(r"X1[0O]|10[0O].{0,2}R|[OU]SAN|NDRE")
-_MULTIPLIER_WORDS = {"THOUSANDS": 1000.0, "HUNDREDS": 100.0}
+_IN_WORDS = {"THOUSAND": "1000", "HUNDRED": "100"}
 # These are read even with a stray letter at either end, or with a word run into them.
 _UNMISTAKABLE = re.compile(
-    r"(?:[A-Z?]{0,5}|.)(KPAG?|MPAG?|RPM|R/MIN|°[CF]|VOLTS|AMPS|AMPERES|KNOTS|PSIG?|KGF?/CM2)[^A-Z]?"
+    r"(?!MILLI|MICRO|KILO|[KM](?:RPM|PSI|AMP|VOLT))(?:[A-Z?]{0,5}|.)"
+    r"(KPAG?|MPAG?|RPM|R/MIN|°[CF]|VOLTS|AMPS|AMPERES|KNOTS|PSIG?|KGF?/CM2)[^A-Z]?"
 )
-# And these with one letter wrong.
-_LONG_WORDS = (
-    "KG/CM2",
-    "KGF/CM2",
-    "KNOTS",
-    "LB/IN2",
-    "AMPERES",
-    "PASCALS",
-    "R/MIN",
-    *_MULTIPLIER_WORDS,
-)
+# And these with one letter wrong, after the first.
+_LONG_WORDS = "KG/CM2 KGF/CM2 KNOTS LB/IN2 AMPERES PASCALS R/MIN THOUSANDS HUNDREDS"
 _NEAR_MISSES = {
-    word: re.compile("|".join(f"{word[:at]}.?{word[at + 1 :]}" for at in range(len(word))))
-    for word in _LONG_WORDS
+    word: re.compile("|".join(f"{word[:at]}.?{word[at + 1 :]}" for at in range(1, len(word))))
+    for word in _LONG_WORDS.split()
 }
 
 
@@ -60,12 +55,11 @@ class Legend:
 def _parse(text: str, is_numeral: bool) -> tuple[Unit | None, float]:
     multiplier, text = 1.0, re.sub(r"(?<=[10])O+", lambda run: run[0].replace("O", "0"), text)
     text = next((word for word, near in _NEAR_MISSES.items() if near.fullmatch(text)), text)
-    if text in _MULTIPLIER_WORDS:
-        return None, _MULTIPLIER_WORDS[text]
     if match := _MULTIPLIER.search(text):
         before, after = text[: match.start()], text[match.end() :].removeprefix("X")
-        if len(before) < 2 or parse_unit(before):  # Not a model's number.
-            text, multiplier = before if parse_unit(before) else after, float(match[1] or match[2])
+        if (len(before) < 2 and before != "?") or parse_unit(before):  # Not a serial number.
+            text = before if parse_unit(before) else after
+            multiplier = float(match[1] or match[2] or _IN_WORDS[match[3]])
     elif (match := NUMBER_AND_UNIT.fullmatch(text)) and (is_numeral or len(match[2]) > 2):
         text = match[2]  # As in 50lb; but 20°C among the words is a note on calibration.
     unit = parse_unit(text) or parse_unit((match := _UNMISTAKABLE.fullmatch(text)) and match[1])
@@ -79,6 +73,12 @@ def needs_second_look(word: Printed) -> bool:
     return _FAINT < as_unit < _CERTAIN or any(map(_MULTIPLIER_HINT.search, word.readings))
 
 
+def hinted_units(words: Sequence[Printed]) -> set[Unit]:
+    """Those that may be printed, though they are not read well enough to be reported."""
+    likely = (x for word in words for x, chance in word.readings.items() if chance > _HINT)
+    return {unit for text in likely if len(text) > 1 and (unit := _parse(text, False)[0])}
+
+
 def read_legends(texts: Sequence[Printed], numerals: Sequence[Printed]) -> list[Legend]:
     """Each unit that is read with confidence, with its multiplier; and any multiplier left over.
 
@@ -89,6 +89,7 @@ def read_legends(texts: Sequence[Printed], numerals: Sequence[Printed]) -> list[
         _legend(x, height, is_numeral=any(map(x.lies_on, numerals))) for x in texts if _may_say(x)
     ]
     # A word may have been read in two frames, one of which took in only part of it.
+    legends = [x for x in legends if not any(_lacks_zeros(x, other) for other in legends)]
     legends.sort(
         key=lambda x: (x.multiplier in (1, None), -len(x.word.best()) if x.word else 0, -x.chance)
     )
@@ -108,6 +109,17 @@ def _may_say(word: Printed) -> bool:
     return any(_parse(text, word.is_numeral) != (None, 1) for text in word.readings)
 
 
+def _lacks_zeros(part: Legend, whole: Legend) -> bool:
+    if not (part.word and whole.word and part.word.lies_on(whole.word)) or part.multiplier in (
+        1,
+        None,
+    ):
+        return False
+    if whole.multiplier is None:
+        return whole.word.width > _WIDER * part.word.width
+    return whole.multiplier > max(part.multiplier or 1, 1)
+
+
 def _is_part(part: Legend, whole: Legend) -> bool:
     adds_nothing = part.multiplier in (1, None, whole.multiplier) and (whole.unit or not part.unit)
     return bool(adds_nothing and part.word and whole.word and part.word.lies_on(whole.word))
@@ -123,18 +135,18 @@ def _legend(word: Printed, numeral_height: float, *, is_numeral: bool) -> Legend
     factor: float | None = 1.0
     if (suspicion := sum(multipliers.values())) > _SUSPECTED:
         best = max(multipliers, key=multipliers.__getitem__)
-        factor = (
-            best if multipliers[best] > max(_CLEAR_LEAD * suspicion, _SURE_MULTIPLIER) else None
-        )
+        # A zero is lost far more often than one is added.
+        longer = sum(chance for other, chance in multipliers.items() if other > best)
+        is_clear = multipliers[best] > max(suspicion / 2, _SURE_MULTIPLIER, longer / _FAINT_RIVAL)
+        factor = best if is_clear else None
     unit = max(units, key=units.__getitem__, default=None)
-    letters = max(
-        (len(x) for x in word.readings if _parse(x, word.is_numeral)[0] == unit), default=0
-    )
+    own = [text for text in word.readings if _parse(text, word.is_numeral)[0] == unit]
+    rival = max((chance for text, chance in word.readings.items() if text not in own), default=0)
     if len(word.best()) == 1:
         is_read = units[unit] > _SURE_LETTER and word.height > _LEAST_LETTER * numeral_height
     else:
-        is_alone = units[unit] > max(_CLEAR_LEAD * sum(units.values()), word.chance() / 2)
-        is_read = units[unit] > (_SURE_WORD if letters > 2 and is_alone else _SURE)
+        least = _SURE_WORD if any(len(text) > 2 and "°" not in text for text in own) else _SURE
+        is_read = units[unit] > max(least, rival / _CLEAR_LEAD)
     return Legend(unit if is_read else None, factor, units[unit], word)
 
 

@@ -31,6 +31,7 @@ _STEPS_PER_HEIGHT = CROP_HEIGHT / 1.6 / STEP_PX
 _LEAST_CHANCE = 0.01
 _BEAM, _MOST_READINGS = 8, 6
 _UNREAD = 0.3  # The chance of the likeliest reading.
+_GARBLED = re.compile(r"[?X]|[10O]0")  # Or with what is left of a multiplier.
 _SHORT_WORD = (1.8, 9)  # Heights: from x10 to THOUSANDS.
 
 Key = TypeVar("Key")
@@ -126,9 +127,8 @@ class Printed:
 
     def is_unread(self) -> bool:
         """Whether it has the shape of a short word, and its letters cannot be made out."""
-        return (
-            self.chance() < _UNREAD and _SHORT_WORD[0] < self.width / self.height < _SHORT_WORD[1]
-        )
+        is_short = _SHORT_WORD[0] < self.width / self.height < _SHORT_WORD[1]
+        return is_short and (self.chance() < _UNREAD or bool(_GARBLED.search(self.best())))
 
 
 def read_texts(engine: Engine, grey: Array, frames: Array, zoom: float) -> list[dict[str, float]]:

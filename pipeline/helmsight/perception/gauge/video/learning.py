@@ -83,7 +83,7 @@ class ScaleObservations:
         often = max(2, _SELDOM * self._counts[observation.key])
         keys = {key for key, count in self._counts.items() if count >= often} | self._once_settled
         keys |= {other.key for other in self._recent}
-        return any((tens_between(observation.key[:2], key[:2]) or 0) > 0 for key in keys)
+        return any((_tens_between(observation.key[:2], key[:2]) or 0) > 0 for key in keys)
 
     def _agreeing(self, observation: ScaleObservation) -> list[ScaleObservation]:
         return [other for other in self._recent if other.key == observation.key]
@@ -111,7 +111,7 @@ class ScaleObservations:
         return replace(observation, scale=scale, layout=replace(observation.layout, scale=scale))
 
 
-def tens_between(ends: tuple[float, float], other: tuple[float, float]) -> int | None:
+def _tens_between(ends: tuple[float, float], other: tuple[float, float]) -> int | None:
     """The power of ten that takes one range to the other, if there is one."""
     tens = round(math.log10((other[1] - other[0]) / (ends[1] - ends[0])))
     return tens if np.allclose(np.multiply(ends, 10.0**tens), other) else None

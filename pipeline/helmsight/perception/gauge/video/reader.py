@@ -1,5 +1,6 @@
 """One dial over time: learn it, then read only its needle, and check now and then."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -94,6 +95,7 @@ class DialVideoReader:
             self._audited_s = frame.now_s - frame.weight_s
         # What lies in the box of a settled dial that is not held says nothing of its settings.
         if self._settled:
+            self._audited_s = -math.inf  # What comes back may be another dial of the same make.
             analysis = self._reader.analyse(frame.image, box, self._dial)
         else:
             analysis = self._mismatch.analyse(frame.image, box)
@@ -198,7 +200,8 @@ class DialVideoReader:
             else:
                 expected = min(max(scale.value_at(angle), scale.low), scale.high)
                 differs |= abs(reading.value - expected) >= _AUDIT_MISS * scale.span
-            if seen.scale.unit not in (None, scale.unit):
+            differs |= bool(scale.unit) and seen.scale.unit not in (None, scale.unit)
+            if seen.scale.unit and not scale.unit:
                 settled.observation = self._observations.with_unit(known)
         self._audited_s = frame.now_s
         if differs and self._missed_audit:
