@@ -26,6 +26,8 @@ _SAME_PIVOT = 0.15  # Radii.
 _WORTH_RETRYING = (Status.UNCLEAR_SCALE, Status.NO_NEEDLE)
 # What darkness, glare or blur may be the cause of.
 _SYMPTOMS = (Status.NO_NEEDLE, Status.TWO_NEEDLES, Status.COVERED, Status.UNCLEAR_SCALE)
+# No other box takes these away. It only gives the nets another chance to be fooled.
+_SPOILED = (Status.TWO_NEEDLES, Status.COVERED, Status.GLARE)
 _RETRY_REACH = 1.55  # Radii of the scale.
 _MAY_HAVE_GONE_ROUND = "On a full circle, one picture cannot tell if the needle has passed an end."
 
@@ -73,7 +75,7 @@ class DialReader:
                 analysis = self._second_try(image, analysis, dial)
             if is_dial(analysis, candidate):
                 analyses.append(analysis)
-        if all(analysis.reading.value is None for analysis in analyses):
+        if all(x.reading.value is None and x.reading.status not in _SPOILED for x in analyses):
             # A tight crop may leave the finder too little of the dial's outline.
             whole = self.analyse(image, (0.0, 0.0, float(image.shape[1]), float(len(image))), dial)
             analyses = [whole] if whole.reading.value is not None else analyses

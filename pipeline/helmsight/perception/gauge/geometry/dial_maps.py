@@ -15,10 +15,12 @@ from helmsight.perception.gauge.geometry.maps import STRIDE, Heat
 from helmsight.perception.gauge.geometry.peaks import peaks
 from helmsight.perception.gauge.geometry.pointer import Pointer, find_pointer
 from helmsight.perception.gauge.text.recogniser import Printed
+from helmsight.perception.gauge.thresholds import SEEN_END
 
 _MOST_MISFIT = 0.09
 _RIDGE_HEAT, _LEAST_SEEN = 0.25, 0.7
 _LEAST_GAP_RAD = 0.12  # Of a scale that is out of sight, for the needle to be so too.
+_UNSEEN_RAD = 0.3
 _ASIDE_RAD = 0.35  # From the pointer's own line.
 _NEEDLE_RADII = np.array([0.55, 0.7, 0.85])
 _BURNT, _BURNT_BY = 246, 8  # Grey levels, and those over the rest of the face.
@@ -69,6 +71,10 @@ class DialMaps:
         """Whether the true needle may be out of sight, and what is seen be its tail or a marker."""
         if self.seen_share(first_rad, last_rad) < _LEAST_SEEN or isinstance(self.pointer, Status):
             return True
+        # A scale that was read short may go on under whatever hides its end.
+        ends = self.ends
+        if not self.pointer.is_sure and min(ends.first_heat, ends.last_heat) < SEEN_END:
+            first_rad, last_rad = first_rad - _UNSEEN_RAD, last_rad + _UNSEEN_RAD
         angles = np.linspace(first_rad, last_rad, 64)
         alignment = np.cos(angles - self.pointer.angle_rad)
         places = self.face.pixels(
