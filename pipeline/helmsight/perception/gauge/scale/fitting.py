@@ -142,7 +142,7 @@ def _first_step(anchors: list[Anchor], share: float) -> dict[float, Anchor]:
         return {}
     one, two = later[:2]
     at = one.at - (one.share - share) * (two.at - one.at) / (two.share - one.share)
-    return {share: Anchor(share, at, at, ())} if at > 0 else {}
+    return {share: Anchor(share, at, at, ())} if 0 < at < one.at * share / one.share else {}
 
 
 def _closed(stops: Sequence[Stop], step: float, maps: DialMaps) -> tuple[float, Span] | None:

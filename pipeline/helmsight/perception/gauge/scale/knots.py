@@ -115,7 +115,8 @@ def _seen_end(end: int, ends: Ends) -> list[_Place]:
     places = [_Place(end, TICK_SD, -_END_WORTH * heat)] if heat > SEEN_END else []
     needle = math.inf if end or ends.needle is None else ends.share_at(ends.needle)
     if places and abs(needle) < _DISPLACED[0]:
-        return [places[0]._replace(at=needle / 2)]
+        # A needle that rests there bears the end out.
+        return [_Place(needle / 2, TICK_SD, -_END_WORTH * (heat + _HIDDEN_END))]
     if places and 0 < needle < _DISPLACED[1]:
         places.append(_Place(needle, TICK_SD, -_END_WORTH * _HIDDEN_END))
     return places
